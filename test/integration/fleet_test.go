@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
@@ -81,6 +82,36 @@ func TestPlanNamesMachinesAndFieldsAndChangesNothing(t *testing.T) {
 	s.Expect(err).To(HaveOccurred())
 	s.Expect(output).To(ContainSubstring("clusterDomain"))
 	s.Expect(current(s, s.controlPlane())()).To(HaveField("Generation", BeEquivalentTo(1)))
+}
+
+func TestPlanJudgesWorkersByTheirMachineSetsAndNamesWhatItCannotJudge(t *testing.T) {
+	s := newSite(t)
+	template := func(image string) string {
+		return `template: {spec: {clusterName: c, version: ` + version + `, bootstrap: {configRef: {apiGroup: bootstrap.cluster.x-k8s.io, kind: KThreesConfigTemplate, name: agents}},
+			infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: TestMachineTemplate, name: ` + image + `}}}`
+	}
+	deployment := func(spec string) string {
+		return `{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: workers}, spec: {clusterName: c, selector: {matchLabels: {a: b}}, ` + spec + `}}`
+	}
+	s.create(s.parse(deployment(template("new"))))
+	for _, image := range []string{"old", "new"} {
+		s.create(s.parse(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, metadata: {name: ` + image + `, labels: {` + clusterv1.MachineDeploymentNameLabel + `: workers}},
+			spec: {clusterName: c, selector: {matchLabels: {a: b}}, ` + template(image) + `}}`))
+		worker := &clusterv1.Machine{ObjectMeta: s.named(image + "-1"), Spec: s.machineSpec(image + "-1")}
+		worker.Labels = map[string]string{clusterv1.MachineSetNameLabel: image}
+		s.create(worker)
+	}
+	preview := func(manifest string) (string, error) { return s.plugin(manifest, "plan", "-f", "-") }
+	rolledAt := func(at time.Time) string {
+		return deployment(template("new") + `, rollout: {after: "` + at.Format(time.RFC3339Nano) + `"}`)
+	}
+
+	const underWay = "MachineDeployment workers:\n  keep     new-1\n  replace  old-1: spec.template.spec.infrastructureRef.name changed\n1 Machine would be replaced.\n"
+	s.Expect(preview(deployment(template("new")))).To(Equal(underWay))
+	s.Expect(preview(rolledAt(time.Now().Add(time.Hour)))).To(Equal(underWay))
+	s.Expect(preview(rolledAt(time.Now()))).To(ContainSubstring("replace  new-1: made before spec.rollout.after\n"))
+	s.Expect(preview(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: c}, spec: {topology: {version: v1.36.0+k3s1}}}`)).To(Equal(
+		"Cluster c: is not judged, since its topology is not expanded\n0 Machines would be replaced, apart from those of the 1 object not judged.\n"))
 }
 
 // It runs alone, since it puts the managers of all other tests aside.

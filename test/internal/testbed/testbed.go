@@ -160,7 +160,7 @@ func (b *Bed) installOtherCRDs() error {
 		return fmt.Errorf("finding Cluster API's CRDs: %w", err)
 	}
 	paths := []string{"../internal/testbed/infrastructure.yaml"}
-	for _, resource := range []string{"clusters", "machines", "machinepools", "machinedeployments"} {
+	for _, resource := range []string{"clusters", "machines", "machinepools", "machinesets", "machinedeployments"} {
 		paths = append(paths, filepath.Join(strings.TrimSpace(string(core)), "cluster.x-k8s.io_"+resource+".yaml"))
 	}
 	_, err = envtest.InstallCRDs(b.Config, envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: patience})

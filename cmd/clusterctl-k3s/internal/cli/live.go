@@ -89,12 +89,3 @@ func (m management) servers(ctx context.Context, controlPlane *controlplanev1.KT
 func table(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 3, ' ', 0) }
 
 func ago(then time.Time) string { return duration.HumanDuration(time.Since(then)) }
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pollInterval):
-		return nil
-	}
-}

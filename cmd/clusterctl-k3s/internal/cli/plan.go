@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -20,7 +21,6 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
-	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 	"github.com/kthrees/cluster-api-k3s/pkg/sources"
 	"github.com/kthrees/cluster-api-k3s/pkg/validation"
@@ -47,7 +47,11 @@ func planCommand() *cobra.Command {
 		if p.refusals > 0 {
 			return fmt.Errorf("%s; the manifest would not be applied as it is", counted(p.refusals, "error"))
 		}
-		_, err = fmt.Fprintf(p.out, "%s would be replaced.\n", counted(p.replaced, "Machine"))
+		var caveat string
+		if p.unjudged > 0 {
+			caveat = ", apart from those of the " + counted(p.unjudged, "object") + " not judged"
+		}
+		_, err = fmt.Fprintf(p.out, "%s would be replaced%s.\n", counted(p.replaced, "Machine"), caveat)
 		return err
 	})
 }
@@ -55,8 +59,8 @@ func planCommand() *cobra.Command {
 // preview only reads, and prints the names of fields without their values.
 type preview struct {
 	management
-	out                io.Writer
-	replaced, refusals int
+	out                          io.Writer
+	replaced, refusals, unjudged int
 }
 
 // admits prints what the API server would refuse.
@@ -90,10 +94,8 @@ func (p *preview) add(ctx context.Context, document *manifest.Document, file *ma
 		if fields := plan.ChangedFields("spec.template.spec", &live.Spec.Template.Spec, &obj.Spec.Template.Spec, k3sconfig.Network{}); len(fields) > 0 {
 			fmt.Fprintf(p.out, "%s: %s changed, which reaches later Machines only\n", document, strings.Join(fields, ", "))
 		}
-	default:
-		if document.Kind == "MachineDeployment" && obj != nil {
-			return p.deployment(ctx, document)
-		}
+	case *unstructured.Unstructured:
+		return p.core(ctx, document)
 	}
 	return nil
 }
@@ -139,28 +141,4 @@ func (p *preview) controlPlane(ctx context.Context, document *manifest.Document,
 		p.machine(server.Name, reasons)
 	}
 	return nil
-}
-
-// deployment covers the fields by which Cluster API rolls workers.
-func (p *preview) deployment(ctx context.Context, document *manifest.Document) error {
-	live := &clusterv1.MachineDeployment{}
-	if err := p.Get(ctx, p.key(document.Key.Name), live); err != nil {
-		return err
-	}
-	var reasons []string
-	for _, field := range [][2]string{
-		{"version", live.Spec.Template.Spec.Version}, {"failureDomain", live.Spec.Template.Spec.FailureDomain},
-		{"bootstrap.configRef.name", live.Spec.Template.Spec.Bootstrap.ConfigRef.Name}, {"infrastructureRef.name", live.Spec.Template.Spec.InfrastructureRef.Name},
-	} {
-		wanted := document.MachineText(strings.Split(field[0], ".")...)
-		if wanted != field[1] && (field[0] != "version" || k3sversion.Canonical(wanted) != field[1]) {
-			reasons = append(reasons, "spec.template.spec."+field[0]+" changed")
-		}
-	}
-	workers, err := p.machines(ctx, clusterv1.MachineDeploymentNameLabel, live.Name)
-	fmt.Fprintf(p.out, "%s:\n", document)
-	for _, worker := range workers {
-		p.machine(worker.Name, reasons)
-	}
-	return err
 }

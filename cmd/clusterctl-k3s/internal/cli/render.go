@@ -89,10 +89,13 @@ func (o renderOptions) run(command *cobra.Command) error {
 		return err
 	}
 	in.Version = k3sversion.Canonical(cmp.Or(node.spec.Version, node.version, exampleVersion))
-	in.Cluster.Network, in.Cluster.Born = birthOf(document, file)
-	if file.ClusterOf(cmp.Or(file.ServersOf(document), document)) == nil && slices.ContainsFunc(file.Documents, func(d *manifest.Document) bool { return d.Kind == "Cluster" }) {
+	servers := file.ServersOf(document)
+	if cluster := file.ClusterOf(cmp.Or(servers, document)); cluster != nil {
+		in.Cluster.Network = k3sconfig.NetworkOf(cluster)
+	} else if slices.ContainsFunc(file.Documents, func(d *manifest.Document) bool { return d.Kind == "Cluster" }) {
 		fmt.Fprintf(command.ErrOrStderr(), "warning: %s: no Cluster in the file refers to it, so no clusterNetwork is applied\n", document)
 	}
+	in.Cluster.Born = k3sconfig.FixedValues(specOf(servers, file), in.Cluster.Network)
 	if in.Values, err = sources.Fetch(command.Context(), file, document.Key.Namespace, node.spec, in.Role); err != nil {
 		return fmt.Errorf("%s: %s.%w, in the file", document, node.field, err)
 	}
@@ -194,15 +197,10 @@ func (o renderOptions) admit(out io.Writer, document *manifest.Document, file *m
 	return nil
 }
 
-// birthOf gives what the record of the file's cluster would say.
-func birthOf(document *manifest.Document, file *manifest.File) (network k3sconfig.Network, born k3sconfig.Fixed) {
-	servers := file.ServersOf(document)
-	if cluster := file.ClusterOf(cmp.Or(servers, document)); cluster != nil {
-		network = k3sconfig.NetworkOf(cluster)
+// specOf gives the defaults for a file that has no servers.
+func specOf(servers *manifest.Document, file *manifest.File) *bootstrapv1.KThreesConfigSpec {
+	if servers == nil {
+		return &bootstrapv1.KThreesConfigSpec{}
 	}
-	spec := &bootstrapv1.KThreesConfigSpec{}
-	if servers != nil {
-		spec = nodeOf(servers, file, "").spec
-	}
-	return network, k3sconfig.FixedValues(spec, network)
+	return nodeOf(servers, file, "").spec
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -89,31 +90,30 @@ func (m management) describeLoss(ctx context.Context, out io.Writer, cluster, sn
 }
 
 func (m management) followRestore(ctx context.Context, out io.Writer, cluster, id string) error {
-	for last := ""; ; {
-		if err := pause(ctx); err != nil {
-			return err
-		}
+	var last string
+	return wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (done bool, err error) {
 		controlPlane, err := m.controlPlaneOf(ctx, cluster)
 		if err != nil {
-			return fmt.Errorf("the restore goes on, but cannot be followed: %w", err)
+			return false, fmt.Errorf("the restore goes on, but cannot be followed: %w", err)
 		}
 		if asked := controlPlane.Spec.Restore; asked == nil || asked.ID != id {
-			return errors.New("someone has changed spec.restore; if the restore had begun, it goes on, and clusterctl k3s status shows it")
+			return false, errors.New("someone has changed spec.restore; if the restore had begun, it goes on, and clusterctl k3s status shows it")
 		}
 		status, outcome := controlPlane.Status.Restore, conditions.GetMessage(controlPlane, controlplanev1.RestoredCondition)
 		if status == nil || status.ID != id {
-			continue
+			return false, nil
 		}
 		switch phase := plan.RestorePhase(status.Phase); {
 		case phase == plan.Succeeded && conditions.IsTrue(controlPlane, controlplanev1.SettledCondition):
 			_, err := fmt.Fprintln(out, outcome)
-			return err
+			return true, err
 		case phase != plan.Succeeded && phase != plan.Checking && !phase.Runs():
-			return fmt.Errorf("%s: %s", phase, outcome)
+			return false, fmt.Errorf("%s: %s", phase, outcome)
 		}
 		if step := conditions.GetMessage(controlPlane, controlplanev1.SettledCondition); step != last {
 			last = step
 			fmt.Fprintln(out, time.Now().Format(time.TimeOnly), step)
 		}
-	}
+		return false, nil
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -63,18 +64,14 @@ func statusCommand() *cobra.Command {
 		if len(args) == 0 && !command.Flags().Changed("namespace") {
 			m.namespace = metav1.NamespaceAll
 		}
-		for last := []clusterStatus(nil); ; {
+		var last []clusterStatus
+		return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (done bool, err error) {
 			statuses, err := m.statuses(ctx, args)
 			if err == nil && (last == nil || !equality.Semantic.DeepEqual(statuses, last)) {
 				last, err = statuses, printStatuses(command.OutOrStdout(), statuses, len(args) == 1, output == "json")
 			}
-			if err != nil || !watches {
-				return err
-			}
-			if err := pause(ctx); err != nil {
-				return err
-			}
-		}
+			return !watches, err
+		})
 	})
 }
 

@@ -126,7 +126,8 @@ func TestUnreadableFiles(t *testing.T) {
 		`the key "replicas" repeats`: site(g, "replicas: 3", "replicas: 3\n  replicas: 5"),
 		"site-servers is in the file twice": site(g, "kind: Cluster\nmetadata: {name: site}", "kind: KThreesControlPlane\nmetadata: {name: site-servers}",
 			"apiVersion: cluster.x-k8s.io/", "apiVersion: controlplane.cluster.x-k8s.io/"),
-		"is not a Kubernetes object": "- a\n",
+		"is not a Kubernetes object":   "- a\n",
+		"ends its lines with CR alone": strings.ReplaceAll(site(g), "\n", "\r"),
 	} {
 		g.Expect(run(input, "validate").err).To(MatchError(ContainSubstring(words)))
 	}

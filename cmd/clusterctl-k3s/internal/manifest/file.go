@@ -64,15 +64,15 @@ func (f *File) Get(_ context.Context, key client.ObjectKey, into client.Object, 
 	return nil
 }
 
-// text reads a field of one of Cluster API's own objects.
-func (d *Document) text(path ...string) string {
+// Text reads a field of one of Cluster API's own objects.
+func (d *Document) Text(path ...string) string {
 	text, _, _ := unstructured.NestedString(d.Object.(*unstructured.Unstructured).Object, path...)
 	return text
 }
 
 // MachineText reads a field of a Machine's spec, or of a template for one.
 func (d *Document) MachineText(path ...string) string {
-	return cmp.Or(d.text(append([]string{"spec", "template", "spec"}, path...)...), d.text(append([]string{"spec"}, path...)...))
+	return cmp.Or(d.Text(append([]string{"spec", "template", "spec"}, path...)...), d.Text(append([]string{"spec"}, path...)...))
 }
 
 func (f *File) userOf(config *Document) *Document {
@@ -99,11 +99,11 @@ func (f *File) clusterOf(document *Document) *Document {
 	}
 	clusters := f.near(document.Key.Namespace, "Cluster")
 	for _, cluster := range clusters {
-		if document.Kind == "KThreesControlPlane" && cluster.text("spec", "controlPlaneRef", "name") == document.Key.Name {
+		if document.Kind == "KThreesControlPlane" && cluster.Text("spec", "controlPlaneRef", "name") == document.Key.Name {
 			return cluster
 		}
 	}
-	if len(clusters) != 1 || (document.Kind == "KThreesControlPlane" && clusters[0].text("spec", "controlPlaneRef", "name") != "") {
+	if len(clusters) != 1 || (document.Kind == "KThreesControlPlane" && clusters[0].Text("spec", "controlPlaneRef", "name") != "") {
 		return nil
 	}
 	return clusters[0]
@@ -128,8 +128,8 @@ func (f *File) ServersOf(document *Document) *Document {
 	if slices.Contains(kinds, document.Kind) {
 		return document
 	}
-	if cluster := f.clusterOf(document); cluster != nil && cluster.text("spec", "controlPlaneRef", "name") != "" {
-		return f.Find(kinds[0], client.ObjectKey{Namespace: document.Key.Namespace, Name: cluster.text("spec", "controlPlaneRef", "name")})
+	if cluster := f.clusterOf(document); cluster != nil && cluster.Text("spec", "controlPlaneRef", "name") != "" {
+		return f.Find(kinds[0], client.ObjectKey{Namespace: document.Key.Namespace, Name: cluster.Text("spec", "controlPlaneRef", "name")})
 	}
 	if all := f.near(document.Key.Namespace, kinds...); len(all) == 1 {
 		return all[0]
@@ -145,7 +145,7 @@ func (f *File) VersionOfServers(document *Document) string {
 		}
 	}
 	if cluster := f.clusterOf(document); cluster != nil {
-		return cluster.text("spec", "topology", "version")
+		return cluster.Text("spec", "topology", "version")
 	}
 	return ""
 }

@@ -32,6 +32,9 @@ func Read(input io.Reader) (*File, error) {
 	}
 	// Files that were joined into one each bring their own mark.
 	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
+	if bytes.Contains(text, []byte("\r---")) {
+		return nil, errors.New("ends its lines with CR alone, at which kubectl does not split documents; save it with LF or CRLF")
+	}
 	if err := checkSyntax(text); err != nil {
 		return nil, err
 	}
