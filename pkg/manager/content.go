@@ -3,7 +3,9 @@ package manager
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +36,8 @@ func keepIdentity(obj any) (any, error) {
 type ContentCache struct {
 	client.Reader
 	watched client.Reader
+	// onlyKeys are those that it keeps of a Secret. Without any, it keeps all.
+	onlyKeys []string
 	// read maps a contentKey to its client.Object.
 	read sync.Map
 }
@@ -44,8 +48,8 @@ type contentKey struct {
 }
 
 // NewContentCache starts an empty cache on the manager's watches.
-func NewContentCache(ctx context.Context, mgr ctrl.Manager) (*ContentCache, error) {
-	c := &ContentCache{Reader: mgr.GetAPIReader(), watched: mgr.GetCache()}
+func NewContentCache(ctx context.Context, mgr ctrl.Manager, onlyKeys ...string) (*ContentCache, error) {
+	c := &ContentCache{Reader: mgr.GetAPIReader(), watched: mgr.GetCache(), onlyKeys: onlyKeys}
 	for _, kind := range []string{k3sconfig.SecretKind, k3sconfig.ConfigMapKind} {
 		informer, err := mgr.GetCache().GetInformer(ctx, Metadata(kind))
 		if err == nil {
@@ -83,6 +87,9 @@ func (c *ContentCache) Get(ctx context.Context, key client.ObjectKey, obj client
 		return err
 	}
 	obj.SetManagedFields(nil)
+	if secret, ok := obj.(*corev1.Secret); ok && len(c.onlyKeys) > 0 {
+		maps.DeleteFunc(secret.Data, func(key string, _ []byte) bool { return !slices.Contains(c.onlyKeys, key) })
+	}
 	c.read.Store(contentKey{kind, key}, obj.DeepCopyObject())
 	return nil
 }

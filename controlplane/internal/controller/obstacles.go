@@ -166,7 +166,7 @@ func inputsOf(ctx context.Context, v view, machine *clusterv1.Machine) (inputs s
 		return inputs, nil
 	}
 	secret := &corev1.Secret{}
-	if err := v.secrets.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: name}, secret); err != nil {
+	if err := v.inputs.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: name}, secret); err != nil {
 		return inputs, client.IgnoreNotFound(err)
 	}
 	_ = json.Unmarshal(secret.Data[sources.InputsKey], &inputs) // Another provider's data has no such key.

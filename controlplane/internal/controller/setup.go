@@ -49,10 +49,15 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 	if err != nil {
 		return err
 	}
+	inputs, err := manager.NewContentCache(ctx, mgr, sources.InputsKey)
+	if err != nil {
+		return err
+	}
+	live := mgr.GetAPIReader()
 	r := &reconciler{
 		client:   mgr.GetClient(),
-		cached:   view{objects: mgr.GetClient(), secrets: secrets},
-		live:     view{objects: mgr.GetAPIReader(), secrets: mgr.GetAPIReader(), isLive: true},
+		cached:   view{objects: mgr.GetClient(), secrets: secrets, inputs: inputs},
+		live:     view{objects: live, secrets: live, inputs: live, isLive: true},
 		recorder: mgr.GetEventRecorder(controllerName),
 		prober:   &workload.Prober{},
 		filter:   options.WatchFilter,

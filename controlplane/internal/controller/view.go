@@ -17,7 +17,9 @@ import (
 // view reads the management cluster, from the caches or live.
 type view struct {
 	objects, secrets client.Reader
-	isLive           bool
+	// inputs reads a Secret with user data, and may leave the data itself out.
+	inputs client.Reader
+	isLive bool
 }
 
 // controlPlane reads a control plane and its Cluster, which is nil while it has none.

@@ -35,27 +35,24 @@ func (t Target) serverSelector() string { return t.serverLabel() + "=true" }
 
 // serverNodes reads the Machines' Nodes, whatever their labels, and those of servers that have no nodeRef or no Machine.
 // Reads without a resource version go through etcd's quorum.
-func (t Target) serverNodes(ctx context.Context) ([]corev1.Node, error) {
-	return askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) ([]corev1.Node, error) {
-		client := core.Nodes()
-		list, err := client.List(ctx, metav1.ListOptions{LabelSelector: t.serverSelector()})
-		if err != nil {
+func (t Target) serverNodes(ctx context.Context, core corev1client.CoreV1Interface) ([]corev1.Node, error) {
+	list, err := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: t.serverSelector()})
+	if err != nil {
+		return nil, err
+	}
+	nodes := list.Items
+	for _, name := range t.Nodes {
+		if slices.ContainsFunc(nodes, func(n corev1.Node) bool { return n.Name == name }) {
+			continue
+		}
+		switch node, err := core.Nodes().Get(ctx, name, metav1.GetOptions{}); {
+		case err == nil:
+			nodes = append(nodes, *node)
+		case !apierrors.IsNotFound(err):
 			return nil, err
 		}
-		nodes := list.Items
-		for _, name := range t.Nodes {
-			if slices.ContainsFunc(nodes, func(n corev1.Node) bool { return n.Name == name }) {
-				continue
-			}
-			switch node, err := client.Get(ctx, name, metav1.GetOptions{}); {
-			case err == nil:
-				nodes = append(nodes, *node)
-			case !apierrors.IsNotFound(err):
-				return nil, err
-			}
-		}
-		return nodes, nil
-	})
+	}
+	return nodes, nil
 }
 
 // allNodes is served from the API server's cache, since the list may be long. It leaves out those that are being deleted.
@@ -127,7 +124,7 @@ func nodeCondition(node *corev1.Node, conditionType corev1.NodeConditionType) co
 
 // Answers reports whether the API server can read through its datastore.
 func (t Target) Answers(ctx context.Context) bool {
-	_, err := t.serverNodes(ctx)
+	_, err := askAPIServer(ctx, t, t.serverNodes)
 	return err == nil
 }
 

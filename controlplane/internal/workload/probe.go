@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -43,21 +44,19 @@ func Unprobed(why *plan.Why) Snapshot {
 // Probe asks a cluster for its servers' Nodes and its etcd members, and delivers the Secrets that it must hold.
 func (t Target) Probe(ctx context.Context) Snapshot {
 	snapshot := Snapshot{Started: time.Now(), CloudConfig: t.CloudConfig, S3Config: t.S3Config}
+	t.parsedTLS, _ = t.adminTLS() // Each question meets the error again.
 
 	var nodes []corev1.Node
 	nodesRead := make(chan struct{})
 	go func() {
 		defer close(nodesRead)
-		var err error
-		if nodes, err = t.serverNodes(ctx); err != nil {
+		found, err := askAPIServer(ctx, t, t.readServers)
+		if nodes, snapshot.EtcdSnapshots = found.nodes, found.snapshots; err != nil {
 			snapshot.NodesUnreadable = plan.Because(plan.APIServerUnreachableReason, "The API server at %s does not answer: %s", t.Admin.Host, cause(err))
 			snapshot.Undelivered = snapshot.NodesUnreadable
 			return
 		}
 		snapshot.Undelivered, snapshot.S3Undelivered = t.deliver(ctx, t.CloudConfig), t.deliver(ctx, t.S3Config)
-		if !t.ExternalDatastore {
-			snapshot.EtcdSnapshots, _ = askAPIServer(ctx, t, listSnapshots) // The next probe tries again.
-		}
 		if t.RetireEtcdProxy {
 			_ = t.retireEtcdProxy(ctx) // The next probe tries again.
 		}
@@ -91,6 +90,19 @@ func (t Target) Probe(ctx context.Context) Snapshot {
 	snapshot.Etcd.Members = members
 	snapshot.Finished = time.Now()
 	return snapshot
+}
+
+type servers struct {
+	nodes     []corev1.Node
+	snapshots []EtcdSnapshot
+}
+
+// readServers asks two questions on one connection, since a handshake costs more than either.
+func (t Target) readServers(ctx context.Context, core corev1client.CoreV1Interface) (found servers, err error) {
+	if found.nodes, err = t.serverNodes(ctx, core); err == nil && !t.ExternalDatastore {
+		found.snapshots, _ = listSnapshots(ctx, core) // The next probe tries again.
+	}
+	return found, err
 }
 
 func (t Target) directMembers(ctx context.Context) ([]plan.Member, error) {

@@ -44,6 +44,9 @@ type Target struct {
 	CloudConfig, S3Config *Secret
 	// RetireEtcdProxy is true once no server would bring an inherited proxy back.
 	RetireEtcdProxy bool
+
+	// parsedTLS lets a probe parse Admin's keys once for all its connections.
+	parsedTLS *tls.Config
 }
 
 // firstAnswer asks several times, on a new connection each time, and gives the first success or every error.
@@ -114,6 +117,9 @@ func (t Target) coreClient(transport http.RoundTripper) (corev1client.CoreV1Inte
 }
 
 func (t Target) adminTLS() (*tls.Config, error) {
+	if t.parsedTLS != nil {
+		return t.parsedTLS.Clone(), nil
+	}
 	config, err := rest.TLSConfigFor(t.Admin)
 	if config == nil && err == nil {
 		config = &tls.Config{MinVersion: tls.VersionTLS12}
