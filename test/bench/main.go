@@ -20,7 +20,7 @@ import (
 
 var (
 	sizes   = pflag.IntSlice("clusters", []int{100, 1000}, "The sizes of the fleets, smallest first.")
-	idle    = pflag.Duration("idle", 5*time.Minute, "How long the settled fleet is watched. Five minutes hold one probe of each cluster.")
+	idle    = pflag.Duration("idle", 10*time.Minute, "How long the settled fleet is watched. Ten minutes hold two probes of each cluster, and a resync.")
 	samples = pflag.Int("samples", 100, "How many edits each reaction figure rests on.")
 	out     = pflag.String("out", "../../out", "Where bench.json and the profiles go.")
 	pace    = pflag.String("pace", "", "The figures that the lab's pace spec wrote. Empty leaves them out.")

@@ -115,13 +115,15 @@ spec:
 })
 
 var _ = Describe("A cluster that changes its management cluster", Label("drop-in", "move"), func() {
-	It("is moved, scaled up there, and restored from a backup, with no server replaced", func(ctx context.Context) {
+	It("is moved, scaled up there, and restored from a backup, with no server replaced and no restore request taken twice", func(ctx context.Context) {
 		second := useSecondCluster(ctx)
 		mustRun(ctx, "clusterctl", "init", "--bootstrap", "k3s", "--control-plane", "k3s", "--infrastructure", "docker", "--wait-providers")
 		first.use()
 		c := createCluster(ctx, "move", clusterOptions{servers: 1})
 		c.waitUntilReady(ctx, 1, 0)
 		founder := c.serverNames(ctx, Default)[0]
+		c.askForRestore(ctx, "consumed", "any")
+		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Refused", "consumed")
 
 		mustRun(ctx, "clusterctl", "move", "--namespace", c.name, "--to-kubeconfig", filepath.Join(second.state, "management.kubeconfig"))
 		Expect(c.machines(ctx, Default)).To(BeEmpty())
@@ -130,6 +132,7 @@ var _ = Describe("A cluster that changes its management cluster", Label("drop-in
 		c.waitFor(ctx, outcome{servers: 3, most: 3})
 		servers := c.serverNames(ctx, Default)
 		Expect(servers).To(ContainElement(founder))
+		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Refused", "consumed")
 
 		By("losing the second management cluster, and restoring its backup in the first")
 		backup := GinkgoT().TempDir()

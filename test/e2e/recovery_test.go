@@ -207,6 +207,28 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 		Expect(c.machineUIDs(ctx)).To(Equal(before))
 	})
 
+	It("is restored again after a restore has failed, and is not saved first if the request says so", func(ctx context.Context) {
+		second, saved := c.saveSnapshot(ctx), s3.keys()
+		c.writeNote(ctx, "lost")
+		ask := func(id string) {
+			c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+				spec.Restore = &controlplanev1.Restore{ID: id, Snapshot: second, SaveCurrent: new(false)}
+			})
+		}
+		ask("failing")
+		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Restoring", "failing")
+		doomed := c.servers(ctx, Default)[0]
+		Expect(management.Delete(ctx, &doomed)).To(Succeed())
+		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Failed", "give the request a new id")
+
+		ask("again")
+		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Succeeded", "again")
+		c.waitFor(ctx, outcome{servers: 1, most: 1, gone: []string{doomed.Name}})
+		c.waitUntilReady(ctx, 1, 0)
+		c.expectNotes(ctx, "saved", "later")
+		Expect(s3.keys()).To(Equal(saved))
+	})
+
 	It("is replaced before its short-lived certificates expire, once", func(ctx context.Context) {
 		old := c.serverNames(ctx, Default)
 		c.awaitCondition(ctx, controlplanev1.CertificatesValidCondition, "Expiring", old[0])
