@@ -46,8 +46,9 @@ func newOptions(fs *pflag.FlagSet, leaseName string) *Options {
 	fs.StringVar((*string)(&o.WatchFilter), "watch-filter", "", "Reconcile only objects whose "+clusterv1.WatchLabel+" label has this value. Empty means all.")
 	fs.IntVar(&o.Concurrency, "concurrency", 10, "How many objects are reconciled at once.")
 	fs.DurationVar(&o.syncPeriod, "sync-period", 10*time.Minute, "How often every object is reconciled without a cause.")
-	fs.Float32Var(&o.qps, "kube-api-qps", 100, "Most requests per second to the management cluster, per kind.")
-	fs.IntVar(&o.burst, "kube-api-burst", 200, "Most requests in a burst to the management cluster, per kind.")
+	// A restart reads ten Secrets of each cluster. --concurrency bounds how many requests are in flight.
+	fs.Float32Var(&o.qps, "kube-api-qps", 500, "Most requests per second to the management cluster, per kind.")
+	fs.IntVar(&o.burst, "kube-api-burst", 1000, "Most requests in a burst to the management cluster, per kind.")
 
 	fs.BoolVar(&o.leaderElect, "leader-elect", false, "Reconcile only while holding the leader Lease.")
 	fs.StringVar(&o.leaseName, "leader-elect-resource-name", leaseName, "The name of the Lease. Installations that share a fleet each need their own.")
