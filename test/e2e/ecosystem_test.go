@@ -15,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
 var _ = Describe("A cluster from v1beta1 manifests", Label("drop-in", "v1beta1"), func() {
