@@ -53,6 +53,9 @@ type labFigures struct {
 	CreateSeconds    float64 `json:"createSeconds"`
 	RollSeconds      float64 `json:"rollSeconds"`
 	ScaleDownSeconds float64 `json:"scaleDownSeconds"`
+
+	RollUntilNodesGoneSeconds      float64 `json:"rollUntilNodesGoneSeconds"`
+	ScaleDownUntilNodesGoneSeconds float64 `json:"scaleDownUntilNodesGoneSeconds"`
 }
 
 func main() {

@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -37,12 +36,10 @@ type referee struct {
 	ours map[string]time.Duration
 }
 
-// readyNodes gives nil if the API server does not answer.
+// readyNodes leaves out those that are being deleted, and gives nil if the API server does not answer.
 func (r *referee) readyNodes(ctx context.Context) []string {
-	var secret corev1.Secret
-	if r.api == nil && management.Get(ctx, r.key("-kubeconfig"), &secret) == nil {
-		restConfig, err := clientcmd.RESTConfigFromKubeConfig(secret.Data["value"])
-		Expect(err).NotTo(HaveOccurred())
+	if r.api == nil && management.Get(ctx, r.key("-kubeconfig"), &corev1.Secret{}) == nil {
+		restConfig := r.restConfig(ctx, Default)
 		restConfig.QPS, restConfig.Timeout = -1, time.Second
 		r.api = kubernetes.NewForConfigOrDie(restConfig)
 	}
@@ -55,7 +52,7 @@ func (r *referee) readyNodes(ctx context.Context) []string {
 	}
 	ready := []string{}
 	for _, node := range nodes.Items {
-		if slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		if node.DeletionTimestamp == nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}) {
 			ready = append(ready, node.Name)
@@ -128,6 +125,13 @@ func (r *referee) follow(ctx context.Context) time.Duration {
 	return time.Since(began)
 }
 
+// awaitNodes gives how much longer k3s's finalizers keep the deleted Nodes.
+func (r *referee) awaitNodes(ctx context.Context) time.Duration {
+	began := time.Now()
+	Eventually(ctx, func(g Gomega) []corev1.Node { return r.nodes(ctx, g) }).WithPolling(200 * time.Millisecond).Should(HaveLen(r.replicas + 1))
+	return time.Since(began)
+}
+
 // This is a measurement for `make bench`. It judges no figure.
 var _ = Describe("The pace of three servers and a worker", Label("pace"), func() {
 	It("is written to pace.json", func(ctx context.Context) {
@@ -142,6 +146,7 @@ var _ = Describe("The pace of three servers and a worker", Label("pace"), func()
 		r.outdated = r.serverNames(ctx, Default)
 		r.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Rollout.After = new(metav1.Now()) })
 		roll := r.follow(ctx)
+		rollWithNodes := roll + r.awaitNodes(ctx)
 		var ours time.Duration
 		for step, span := range r.ours {
 			By(fmt.Sprintf("%.1f s of waiting for us to %s", span.Seconds(), step))
@@ -151,10 +156,12 @@ var _ = Describe("The pace of three servers and a worker", Label("pace"), func()
 		r.replicas = 1
 		r.scale(ctx, 1)
 		scaleDown := r.follow(ctx)
+		scaleDownWithNodes := scaleDown + r.awaitNodes(ctx)
 		r.waitFor(ctx, outcome{servers: 1, most: 1, gone: r.outdated})
 
 		figures, err := json.Marshal(map[string]float64{
 			"ownWaitShare": ours.Seconds() / (create + roll).Seconds(), "createSeconds": create.Seconds(), "rollSeconds": roll.Seconds(), "scaleDownSeconds": scaleDown.Seconds(),
+			"rollUntilNodesGoneSeconds": rollWithNodes.Seconds(), "scaleDownUntilNodesGoneSeconds": scaleDownWithNodes.Seconds(),
 		})
 		Expect(err).NotTo(HaveOccurred())
 		By(string(figures))
