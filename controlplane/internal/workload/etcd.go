@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -27,8 +28,27 @@ var errNoLeader = errors.New("the member has no leader")
 type directRoute struct {
 	target Target
 	tls    *tls.Config
-	// expiries maps each address that was asked to the time.Time at which its certificate expires.
-	expiries sync.Map
+}
+
+// session is one connection to one member.
+type session struct {
+	*clientv3.Client
+	// expiry is that of the certificate which the member has shown.
+	expiry time.Time
+}
+
+// proof is a member's answer to a linearizable read, which only one in touch with the quorum can serve.
+type proof struct {
+	member uint64
+	expiry time.Time
+}
+
+func (s session) prove(ctx context.Context) (*proof, error) {
+	read, err := s.Get(ctx, "health", clientv3.WithCountOnly())
+	if err != nil {
+		return nil, err
+	}
+	return &proof{read.Header.MemberId, s.expiry}, nil
 }
 
 func (t Target) direct() (*directRoute, error) {
@@ -50,7 +70,7 @@ func (t Target) direct() (*directRoute, error) {
 
 // askMember lends a client of one member. The connection is made first, and handed over with TLS
 // in place, because etcd's client would retry every failure until it looks like a timeout.
-func askMember[T any](ctx context.Context, route *directRoute, host string, ask func(*clientv3.Client) (T, error)) (none T, err error) {
+func askMember[T any](ctx context.Context, route *directRoute, host string, ask func(session) (T, error)) (none T, err error) {
 	address := net.JoinHostPort(host, "2379")
 	conn, err := route.target.tunnel(ctx, address)
 	if err != nil {
@@ -58,8 +78,9 @@ func askMember[T any](ctx context.Context, route *directRoute, host string, ask 
 	}
 	config := route.tls.Clone()
 	config.ServerName = host
+	var expiry time.Time
 	config.VerifyConnection = func(state tls.ConnectionState) error {
-		route.expiries.Store(host, state.PeerCertificates[0].NotAfter)
+		expiry = state.PeerCertificates[0].NotAfter
 		return nil
 	}
 	if conn, err = handshake(ctx, conn, config); err != nil {
@@ -79,7 +100,7 @@ func askMember[T any](ctx context.Context, route *directRoute, host string, ask 
 	}
 	defer func() { _ = etcd.Close() }()
 	etcd.Maintenance = clientv3.NewMaintenanceFromMaintenanceClient(etcdserverpb.NewMaintenanceClient(etcd.ActiveConnection()), etcd)
-	return ask(etcd)
+	return ask(session{etcd, expiry})
 }
 
 // members gives the member list as the quorum has it, with each member's own health.
@@ -88,18 +109,22 @@ func (r *directRoute) members(ctx context.Context) ([]plan.Member, error) {
 		list   *clientv3.MemberListResponse
 		alarms *clientv3.AlarmResponse
 		leader uint64
+		// own spares the member that gave the list a second connection. If it is nil, that one is asked like the others.
+		own *proof
 	}
 	// Loopback is the member of whichever server answers. The addresses get past a server whose member is gone.
 	hosts := slices.Concat([]string{"127.0.0.1"}, r.target.Addresses, []string{"127.0.0.1", "::1"})
 	found, err := firstAnswer(ctx, max(attempts, len(hosts)), func(ctx context.Context, attempt int) (membership, error) {
-		return askMember(ctx, r, hosts[attempt%len(hosts)], func(etcd *clientv3.Client) (m membership, err error) {
+		return askMember(ctx, r, hosts[attempt%len(hosts)], func(etcd session) (m membership, err error) {
 			if m.leader, err = leaderOf(ctx, etcd); err != nil {
 				return m, err
 			}
 			if m.list, err = etcd.MemberList(ctx); err != nil {
 				return m, err
 			}
-			m.alarms, err = etcd.AlarmList(ctx)
+			if m.alarms, err = etcd.AlarmList(ctx); err == nil {
+				m.own, _ = etcd.prove(ctx)
+			}
 			return m, err
 		})
 	})
@@ -112,22 +137,21 @@ func (r *directRoute) members(ctx context.Context) ([]plan.Member, error) {
 	for i, listed := range found.list.Members {
 		members[i] = newMember(listed.ID, listed.Name, listed.PeerURLs, listed.IsLearner)
 		members[i].Leader = listed.ID == found.leader
-		if at := slices.IndexFunc(found.alarms.Alarms, func(a *etcdserverpb.AlarmMember) bool { return a.MemberID == listed.ID }); at >= 0 {
+		switch at := slices.IndexFunc(found.alarms.Alarms, func(a *etcdserverpb.AlarmMember) bool { return a.MemberID == listed.ID }); {
+		case at >= 0:
 			members[i].Health, members[i].Problem = plan.Unhealthy, fmt.Sprintf("has raised the alarm %s", found.alarms.Alarms[at].Alarm)
-		} else if !listed.IsLearner {
-			probes.Go(func() { members[i].Health, members[i].Problem = r.health(ctx, members[i]) })
+		case listed.IsLearner:
+		case found.own != nil && found.own.member == listed.ID:
+			members[i].Health, members[i].Expiry = plan.Healthy, found.own.expiry
+		default:
+			probes.Go(func() { r.examine(ctx, &members[i]) })
 		}
 	}
 	probes.Wait()
-	for i, member := range members {
-		if expiry, shown := r.expiries.Load(member.Address); shown && member.Health == plan.Healthy {
-			members[i].Expiry = expiry.(time.Time)
-		}
-	}
 	return members, nil
 }
 
-func leaderOf(ctx context.Context, etcd *clientv3.Client) (uint64, error) {
+func leaderOf(ctx context.Context, etcd session) (uint64, error) {
 	status, err := etcd.Status(ctx, "")
 	if err != nil {
 		return 0, err
@@ -138,37 +162,35 @@ func leaderOf(ctx context.Context, etcd *clientv3.Client) (uint64, error) {
 	return status.Leader, nil
 }
 
-// health asks a voter for a linearizable read, which only a member in touch with the quorum can serve.
-func (r *directRoute) health(ctx context.Context, member plan.Member) (plan.Health, string) {
-	var (
-		mutex sync.Mutex
-		asked bool
-	)
-	_, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (struct{}, error) {
-		_, err := askMember(ctx, r, member.Address, func(etcd *clientv3.Client) (struct{}, error) {
+// examine asks a voter at its own address, and notes its health.
+func (r *directRoute) examine(ctx context.Context, member *plan.Member) {
+	var asked atomic.Bool
+	id, address := member.ID, member.Address
+	proven, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (*proof, error) {
+		proven, err := askMember(ctx, r, address, func(etcd session) (*proof, error) {
 			if _, err := leaderOf(ctx, etcd); err != nil {
-				return struct{}{}, err
+				return nil, err
 			}
-			read, err := etcd.Get(ctx, "health", clientv3.WithCountOnly())
-			if err == nil && read.Header.MemberId != member.ID {
-				err = errors.New("another member has its address")
-			}
-			return struct{}{}, err
+			return etcd.prove(ctx)
 		})
-		mutex.Lock()
-		defer mutex.Unlock()
-		asked = asked || !errors.Is(err, errEndpoint)
-		return struct{}{}, err
+		if !errors.Is(err, errEndpoint) {
+			asked.Store(true)
+		}
+		if err == nil && proven.member != id {
+			return nil, errors.New("another member has its address")
+		}
+		return proven, err
 	})
 	switch {
 	case err == nil:
-		return plan.Healthy, ""
+		member.Health, member.Expiry = plan.Healthy, proven.expiry
 	case errors.Is(err, errNoLeader):
-		return plan.Unhealthy, "is cut off from the leader"
-	case asked:
-		return plan.Unhealthy, "does not answer"
+		member.Health, member.Problem = plan.Unhealthy, "is cut off from the leader"
+	case asked.Load():
+		member.Health, member.Problem = plan.Unhealthy, "does not answer"
+	default:
+		member.Health, member.Problem = plan.Unknown, "could not be asked"
 	}
-	return plan.Unknown, "could not be asked"
 }
 
 func (r *directRoute) remove(ctx context.Context, member plan.Member, all []plan.Member) error {
@@ -194,8 +216,8 @@ func (r *directRoute) moveLeader(ctx context.Context, leader, successor plan.Mem
 // change makes a change that may safely be repeated.
 func (r *directRoute) change(ctx context.Context, through []plan.Member, do func(context.Context, *clientv3.Client) error) error {
 	_, err := firstAnswer(ctx, attempts, func(ctx context.Context, attempt int) (struct{}, error) {
-		return askMember(ctx, r, through[attempt%len(through)].Address, func(etcd *clientv3.Client) (struct{}, error) {
-			return struct{}{}, do(ctx, etcd)
+		return askMember(ctx, r, through[attempt%len(through)].Address, func(etcd session) (struct{}, error) {
+			return struct{}{}, do(ctx, etcd.Client)
 		})
 	})
 	if refusal, ok := errors.AsType[rpctypes.EtcdError](err); ok {
