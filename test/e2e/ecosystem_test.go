@@ -121,7 +121,9 @@ var _ = Describe("A cluster that changes its management cluster", Label("drop-in
 		second := useSecondCluster(ctx)
 		mustRun(ctx, "clusterctl", "init", "--bootstrap", "k3s", "--control-plane", "k3s", "--infrastructure", "docker", "--wait-providers")
 		first.use()
-		c := createCluster(ctx, "move", clusterOptions{servers: 1})
+		c := createCluster(ctx, "move", clusterOptions{servers: 1, editControlPlane: withSnapshots})
+		c.createSecret(ctx, "s3", startBucket(ctx).secretData())
+		mustRun(ctx, "kubectl", "label", "--namespace", c.name, "secret", "s3", "clusterctl.cluster.x-k8s.io/move=")
 		c.waitUntilReady(ctx, 1, 0)
 		founder := c.serverNames(ctx, Default)[0]
 		c.askForRestore(ctx, "consumed", "any")
