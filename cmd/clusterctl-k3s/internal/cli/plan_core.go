@@ -47,8 +47,9 @@ func (p *preview) deployment(ctx context.Context, document *manifest.Document) e
 		if err != nil {
 			return err
 		}
+		reasons := workerDrift(document, &set)
 		for _, worker := range workers {
-			p.machine(worker.Name, workerDrift(document, &set))
+			p.machine(worker.Name, reasons)
 		}
 	}
 	return nil
