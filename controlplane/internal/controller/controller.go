@@ -2,7 +2,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -30,17 +28,8 @@ import (
 
 var controlPlaneKind = controlplanev1.GroupVersion.WithKind("KThreesControlPlane")
 
-// etcd has no watch, so it is polled: quickly during a change, and slowly where the lookout would call for a probe.
-const (
-	pollChanging = 2 * time.Second
-	pollWaiting  = 10 * time.Second
-	pollSilent   = time.Minute
-	pollResting  = 5 * time.Minute
-	// changeWindow is how long after a Machine was made or deleted a change counts as running.
-	changeWindow = 15 * time.Minute
-	// afterStep is the pause between one step and the look at its result.
-	afterStep = 250 * time.Millisecond
-)
+// afterStep is the pause between one step and the look at its result.
+const afterStep = 250 * time.Millisecond
 
 type reconciler struct {
 	client       client.Client
@@ -132,36 +121,6 @@ func (r *reconciler) lookAgain(ctx context.Context, request ctrl.Request) (*obse
 	}
 	o.decide(snapshot)
 	return o, nil
-}
-
-// poll keeps the probes coming, and says when to look again if no watch fires.
-func (r *reconciler) poll(request ctrl.Request, o *observation) time.Duration {
-	now := o.state.Now
-	interval := pollWaiting
-	recent := func(m *clusterv1.Machine) bool {
-		return now.Sub(m.CreationTimestamp.Time) < changeWindow || (m.DeletionTimestamp != nil && now.Sub(m.DeletionTimestamp.Time) < changeWindow)
-	}
-	switch resting := o.action.Kind == plan.Rest; {
-	case resting && !slices.ContainsFunc(o.awaitingNodes(), recent) && cmp.Or(o.snapshot.Undelivered, o.snapshot.S3Undelivered) == nil:
-		interval = pollResting
-	case !resting && (o.restoring() || slices.ContainsFunc(o.machines, recent)):
-		interval = pollChanging
-	case o.state.Initialized && o.target != nil && o.snapshot.NodesUnreadable != nil:
-		interval = pollSilent
-	}
-	if o.state.Initialized {
-		r.prober.Watch(request, o.target)
-	}
-	if o.target != nil {
-		if o.cloudConfigIsNew() || !equality.Semantic.DeepEqual(o.target.S3Config, o.snapshot.S3Config) {
-			r.prober.Expire(request)
-		}
-		interval = r.prober.Poll(request, *o.target, interval)
-	}
-	if untilRollout := o.state.Spec.RolloutAfter.Sub(now); untilRollout > 0 {
-		return min(interval, untilRollout)
-	}
-	return interval
 }
 
 // report writes the statuses, each only if it has changed.

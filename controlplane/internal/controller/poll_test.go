@@ -1,0 +1,37 @@
+package controller
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+)
+
+func TestEtcdIsPolledQuicklyOnlyWhileAMemberCanComeOrGo(t *testing.T) {
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	machine := func(age time.Duration, userData *string) *clusterv1.Machine {
+		m := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(now.Add(-age))}}
+		m.Spec.Bootstrap.DataSecretName = userData
+		return m
+	}
+	old, booting, withoutData, leaving := machine(time.Hour, new("a")), machine(time.Minute, new("b")), machine(time.Minute, nil), machine(time.Hour, new("c"))
+	leaving.DeletionTimestamp = new(metav1.NewTime(now))
+	for name, c := range map[string]struct {
+		action   plan.Kind
+		machines []*clusterv1.Machine
+		want     time.Duration
+	}{
+		"at rest":                          {plan.Rest, []*clusterv1.Machine{old}, pollResting},
+		"in a long wait":                   {plan.Wait, []*clusterv1.Machine{old}, pollWaiting},
+		"a server boots":                   {plan.Wait, []*clusterv1.Machine{old, booting}, pollChanging},
+		"the next server has no user data": {plan.Wait, []*clusterv1.Machine{booting, withoutData}, pollSilent},
+		"meanwhile another leaves":         {plan.Wait, []*clusterv1.Machine{leaving, withoutData}, pollChanging},
+	} {
+		o := &observation{machines: c.machines, action: plan.Action{Kind: c.action}, state: plan.State{Now: now}}
+		NewWithT(t).Expect(o.pollInterval()).To(Equal(c.want), name)
+	}
+}
