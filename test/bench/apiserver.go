@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 	restwatch "k8s.io/client-go/rest/watch"
 )
 
@@ -73,23 +72,28 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	codec, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
 	encoder := scheme.Codecs.EncoderForVersion(codec.Serializer, corev1.SchemeGroupVersion)
 	w.Header().Set("Content-Type", mediaType)
-	switch {
+	switch watches := r.URL.Query().Get("watch") == "true"; {
 	case r.Method == http.MethodConnect:
 		s.tunnel(w, r)
-	case r.URL.Path == "/api/v1/nodes" && r.URL.Query().Get("watch") == "true":
+	case r.URL.Path == "/api/v1/nodes" && watches:
 		stream := codec.StreamSerializer
 		s.watchNodes(w, r, restwatch.NewEncoder(streaming.NewEncoder(stream.NewFrameWriter(w), stream.Serializer), encoder))
 	case r.URL.Path == "/api/v1/nodes":
 		_ = encoder.Encode(&list, w)
-	case r.URL.Path == "/apis/k3s.cattle.io/v1/etcdsnapshotfiles":
+	case r.URL.Path == "/api/v1/namespaces/kube-system":
+		_ = encoder.Encode(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem}}, w)
+	case r.URL.Path == snapshotsPath && watches:
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	case r.URL.Path == snapshotsPath:
 		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
 		_, _ = io.WriteString(w, snapshotFiles)
-	case strings.Count(r.URL.Path, "/") <= 2:
-		s.discover(w, r)
 	default:
 		http.NotFound(w, r)
 	}
 }
+
+const snapshotsPath = "/apis/k3s.cattle.io/v1/etcdsnapshotfiles"
 
 // snapshotFiles lists the five snapshots that each server keeps by default.
 var snapshotFiles = func() string {
@@ -100,7 +104,7 @@ var snapshotFiles = func() string {
 			`"spec":{"snapshotName":%[1]q,"nodeName":"server","location":"file:///var/lib/rancher/k3s/server/db/snapshots/%[1]s"},"status":{"creationTime":%[3]q,"readyToUse":true,"size":"5000000"}}`,
 			name, strings.Repeat("a", 900), time.Now().Add(-time.Duration(i)*time.Hour).UTC().Format(time.RFC3339)))
 	}
-	return `{"items":[` + strings.Join(items, ",") + `]}`
+	return `{"metadata":{"resourceVersion":"1"},"items":[` + strings.Join(items, ",") + `]}`
 }()
 
 func (s *site) tunnel(w http.ResponseWriter, r *http.Request) {
@@ -131,47 +135,18 @@ func (s *site) watchNodes(w http.ResponseWriter, r *http.Request, events *restwa
 		defer s.mutex.Unlock()
 		s.watchers = slices.DeleteFunc(s.watchers, func(other chan corev1.Node) bool { return other == changes })
 	}()
-	send := func(kind watch.EventType, node corev1.Node) {
-		_ = events.Encode(&watch.Event{Type: kind, Object: &node})
-	}
-	if query := r.URL.Query(); query.Get("sendInitialEvents") == "true" || query.Get("resourceVersion") != fmt.Sprint(revision) {
+	send := func(node corev1.Node) { _ = events.Encode(&watch.Event{Type: watch.Modified, Object: &node}) }
+	if r.URL.Query().Get("resourceVersion") != fmt.Sprint(revision) {
 		for _, node := range nodes {
-			send(watch.Added, node)
+			send(node)
 		}
-		send(watch.Bookmark, corev1.Node{ObjectMeta: metav1.ObjectMeta{ResourceVersion: fmt.Sprint(revision), Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}})
 	}
 	for http.NewResponseController(w).Flush() == nil {
 		select {
 		case node := <-changes:
-			send(watch.Modified, node)
+			send(node)
 		case <-r.Context().Done():
 			return
 		}
 	}
-}
-
-// discover repeats what the management cluster's k3s answers.
-func (s *site) discover(w http.ResponseWriter, r *http.Request) {
-	type answer struct {
-		contentType string
-		body        []byte
-	}
-	accept := r.Header.Get("Accept")
-	known, found := s.discovery.Load(r.URL.Path + accept)
-	if !found {
-		config := rest.CopyConfig(s.config)
-		config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-		var fetched answer
-		api, err := rest.UnversionedRESTClientFor(config)
-		if err == nil {
-			fetched.body, err = api.Get().AbsPath(r.URL.Path).SetHeader("Accept", accept).Do(r.Context()).ContentType(&fetched.contentType).Raw()
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadGateway)
-			return
-		}
-		known, _ = s.discovery.LoadOrStore(r.URL.Path+accept, fetched)
-	}
-	w.Header().Set("Content-Type", known.(answer).contentType)
-	_, _ = w.Write(known.(answer).body)
 }

@@ -6,6 +6,7 @@ import (
 	"log"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -22,8 +23,8 @@ import (
 )
 
 // startCore takes those steps of Cluster API and an infrastructure provider that KThrees waits for. A host boots in no time.
-func (f *fleet) startCore(ctx context.Context) error {
-	mgr, err := ctrl.NewManager(f.config, ctrl.Options{
+func (f *fleet) startCore(ctx context.Context, management *rest.Config) error {
+	mgr, err := ctrl.NewManager(management, ctrl.Options{
 		Scheme: f.live.Scheme(), Metrics: server.Options{BindAddress: "0"}, Cache: cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
 		Controller: config.Controller{MaxConcurrentReconciles: 10, SkipNameValidation: new(true)},
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -42,13 +40,10 @@ type fleet struct {
 	byName map[string]*site
 	// requests counts those to all sites, their etcd included.
 	requests atomic.Int64
-	// discovery maps a request to the management cluster's answer, which the sites repeat.
-	discovery sync.Map
-	config    *rest.Config
 }
 
 func startFleet(ctx context.Context, bed *testbed.Bed, size int) (*fleet, error) {
-	f := &fleet{config: bed.Config, live: bed.Client, byName: map[string]*site{}}
+	f := &fleet{live: bed.Client, byName: map[string]*site{}}
 	etcd := serveEtcd(ctx, &f.requests)
 	for i := range size {
 		s := &site{fleet: f, name: fmt.Sprintf("site-%04d", i), etcd: etcd, userData: make(chan string, 1)}
@@ -58,7 +53,7 @@ func startFleet(ctx context.Context, bed *testbed.Bed, size int) (*fleet, error)
 		f.sites, f.byName[s.name] = append(f.sites, s), s
 	}
 	go f.reportNodes(ctx)
-	return f, f.startCore(ctx)
+	return f, f.startCore(ctx, bed.Config)
 }
 
 // reportNodes updates each Node every five minutes, as a kubelet does.

@@ -17,7 +17,7 @@ import (
 const (
 	// lookInterval is how often a lookout makes sure that the API server can still read through the quorum.
 	lookInterval = time.Minute
-	// These are the pauses after a watch has ended early, and after a read has failed.
+	// These are the pauses before all is read anew, and after a request has failed.
 	rewatchPause, reconnectPause = 2 * time.Second, 10 * time.Second
 )
 
@@ -47,20 +47,22 @@ func (p *Prober) Watch(request ctrl.Request, target *Target) {
 	})
 }
 
-// compare calls for a probe unless the last one fits.
-func (l *lookout) compare(fits func(*Snapshot) bool) {
+// expect calls for a probe unless the last one fits, and reports whether it did.
+func (l *lookout) expect(fits func(*Snapshot) bool) (called bool) {
 	l.prober.mutex.Lock()
 	defer l.prober.mutex.Unlock()
 	if c := l.prober.clusters[l.request]; c != nil && c.lookout == l && c.latest != nil && !fits(c.latest) {
 		c.expired = time.Now()
 		l.prober.queue.Add(l.request)
+		return true
 	}
+	return false
 }
 
 func (l *lookout) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		l.keepConnection(ctx)
-		l.compare(func(last *Snapshot) bool { return last.NodesUnreadable != nil })
+		l.expect(func(last *Snapshot) bool { return last.NodesUnreadable != nil })
 		pause(ctx, reconnectPause)
 	}
 }
@@ -72,53 +74,107 @@ func (l *lookout) keepConnection(ctx context.Context) {
 		return
 	}
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, ForceAttemptHTTP2: true, TLSHandshakeTimeout: stepTimeout, IdleConnTimeout: 2 * lookInterval,
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, ForceAttemptHTTP2: true,
+		TLSHandshakeTimeout: stepTimeout, ResponseHeaderTimeout: stepTimeout, IdleConnTimeout: 2 * lookInterval,
 	}
 	defer transport.CloseIdleConnections()
-	core, err := l.target.coreClient(transport)
-	for err == nil {
-		var nodes *corev1.NodeList
-		if nodes, err = l.look(ctx, core); err == nil {
-			l.watchNodes(ctx, core, nodes.ResourceVersion, signsOf(nodes.Items, l.target.serverLabel()))
-		}
+	if core, err := l.target.coreClient(transport); err == nil {
+		_ = l.keepFollowing(ctx, core) // The probe that follows says why.
 	}
 }
 
-func (l *lookout) look(ctx context.Context, core corev1client.CoreV1Interface) (*corev1.NodeList, error) {
+func (l *lookout) keepFollowing(ctx context.Context, core corev1client.CoreV1Interface) error {
+	for ctx.Err() == nil {
+		if err := l.follow(ctx, core); err != nil {
+			return err
+		}
+		pause(ctx, rewatchPause)
+	}
+	return nil
+}
+
+// sighting is what a lookout knows of its cluster.
+type sighting struct {
+	signs     map[string]sign
+	snapshots []EtcdSnapshot
+	// These are the resource versions of the two lists. The second is empty if there is none.
+	nodesVersion, snapshotsVersion string
+}
+
+func (s *sighting) fits(last *Snapshot) bool {
+	return last.NodesUnreadable == nil && maps.Equal(last.signs, s.signs) && reflect.DeepEqual(last.EtcdSnapshots, s.snapshots)
+}
+
+func (l *lookout) look(ctx context.Context, core corev1client.CoreV1Interface) (*sighting, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	nodes, err := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: l.target.serverSelector()})
-	if err == nil && !l.target.ExternalDatastore {
-		if snapshots, err := listSnapshots(ctx, core); err == nil {
-			l.compare(func(last *Snapshot) bool { return reflect.DeepEqual(last.EtcdSnapshots, snapshots) })
-		}
+	if err != nil {
+		return nil, err
 	}
-	return nodes, err
+	seen := &sighting{signs: signsOf(nodes.Items, l.target.serverLabel()), nodesVersion: nodes.ResourceVersion}
+	if !l.target.ExternalDatastore {
+		seen.snapshots, seen.snapshotsVersion, _ = listSnapshots(ctx, core) // A probe that can read them does not fit.
+	}
+	return seen, nil
 }
 
-// watchNodes returns when it is time to look again.
-func (l *lookout) watchNodes(ctx context.Context, core corev1client.CoreV1Interface, since string, signs map[string]sign) {
-	fits := func(last *Snapshot) bool { return last.NodesUnreadable == nil && maps.Equal(last.signs, signs) }
-	l.compare(fits)
-	ctx, cancel := context.WithDeadline(ctx, due(l.request, time.Now(), lookInterval))
+// follow reads the cluster and then watches it. It gives nil when all is to be read anew.
+func (l *lookout) follow(ctx context.Context, core corev1client.CoreV1Interface) error {
+	seen, err := l.look(ctx, core)
+	if err != nil {
+		return err
+	}
+	l.expect(seen.fits)
+	watching, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changes, err := core.Nodes().Watch(ctx, metav1.ListOptions{LabelSelector: l.target.serverSelector(), ResourceVersion: since})
+	if version := seen.snapshotsVersion; version != "" {
+		go func() {
+			defer cancel()
+			if awaitSnapshotChange(watching, core, version) != nil {
+				pause(watching, lookInterval)
+			}
+		}()
+	}
+	changes, err := core.Nodes().Watch(watching, metav1.ListOptions{LabelSelector: l.target.serverSelector(), ResourceVersion: seen.nodesVersion})
 	if err != nil {
 		pause(ctx, reconnectPause)
-		return
+		return nil // The next read says whether the cluster still answers.
 	}
 	defer changes.Stop()
-	for change := range changes.ResultChan() {
-		node, isNode := change.Object.(*corev1.Node)
-		if !isNode {
-			break
+	for nextCheck := l.nextCheck(); ; {
+		select {
+		case change := <-changes.ResultChan():
+			node, isNode := change.Object.(*corev1.Node)
+			if !isNode {
+				return nil
+			}
+			if seen.signs[node.Name] = signOf(node); change.Type == watch.Deleted {
+				delete(seen.signs, node.Name)
+			}
+			l.expect(seen.fits)
+		case <-nextCheck:
+			// A watch stays open on a server that has lost the quorum. If a probe differs, the watch may be what is behind.
+			if err := readThroughQuorum(ctx, core); err != nil || l.expect(seen.fits) {
+				return err
+			}
+			nextCheck = l.nextCheck()
+		case <-watching.Done():
+			return nil
 		}
-		if signs[node.Name] = signOf(node); change.Type == watch.Deleted {
-			delete(signs, node.Name)
-		}
-		l.compare(fits)
 	}
-	pause(ctx, rewatchPause)
+}
+
+func (l *lookout) nextCheck() <-chan time.Time {
+	return time.After(time.Until(due(l.request, time.Now(), lookInterval)))
+}
+
+// readThroughQuorum reads a small object that every cluster has, without a resource version.
+func readThroughQuorum(ctx context.Context, core corev1client.CoreV1Interface) error {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	_, err := core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	return err
 }
 
 func pause(ctx context.Context, span time.Duration) {

@@ -100,7 +100,7 @@ type servers struct {
 // readServers asks two questions on one connection, since a handshake costs more than either.
 func (t Target) readServers(ctx context.Context, core corev1client.CoreV1Interface) (found servers, err error) {
 	if found.nodes, err = t.serverNodes(ctx, core); err == nil && !t.ExternalDatastore {
-		found.snapshots, _ = listSnapshots(ctx, core) // The next probe tries again.
+		found.snapshots, _, _ = listSnapshots(ctx, core) // The next probe tries again.
 	}
 	return found, err
 }
