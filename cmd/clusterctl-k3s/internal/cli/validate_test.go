@@ -126,8 +126,10 @@ func TestUnreadableFiles(t *testing.T) {
 		`the key "replicas" repeats`: site(g, "replicas: 3", "replicas: 3\n  replicas: 5"),
 		"site-servers is in the file twice": site(g, "kind: Cluster\nmetadata: {name: site}", "kind: KThreesControlPlane\nmetadata: {name: site-servers}",
 			"apiVersion: cluster.x-k8s.io/", "apiVersion: controlplane.cluster.x-k8s.io/"),
-		"is not a Kubernetes object":   "- a\n",
-		"ends its lines with CR alone": strings.ReplaceAll(site(g), "\n", "\r"),
+		"is not a Kubernetes object":                           "- a\n",
+		"ends its lines with CR alone":                         strings.ReplaceAll(site(g), "\n", "\r"),
+		`"CLUSTER" is unknown; use Cluster`:                    site(g, "kind: Cluster\n", "kind: CLUSTER\n"),
+		`"MachineDeplyment" is unknown; use MachineDeployment`: "apiVersion: cluster.x-k8s.io/v1beta2\nkind: MachineDeplyment\n",
 	} {
 		g.Expect(run(input, "validate").err).To(MatchError(ContainSubstring(words)))
 	}

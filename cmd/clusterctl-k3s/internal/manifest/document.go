@@ -43,6 +43,9 @@ var scheme = func() *runtime.Scheme {
 	return scheme
 }()
 
+// coreKinds are the kinds of Cluster API that are read. Every API version has the few fields that matter in the same place.
+var coreKinds = []string{"Cluster", "MachineDeployment", "MachineSet", "MachinePool", "Machine"}
+
 func decode(fields map[string]any) (*Document, error) {
 	given := unstructured.Unstructured{Object: fields}
 	document := &Document{Kind: given.GetKind(), Key: client.ObjectKeyFromObject(&given)}
@@ -58,9 +61,12 @@ func decode(fields map[string]any) (*Document, error) {
 		defer mergeStringData(secret)
 	case group == "" && document.Kind == "ConfigMap":
 		document.Object = &corev1.ConfigMap{}
-	case group == clusterv1.GroupVersion.Group && slices.Contains([]string{"Cluster", "MachineDeployment", "MachineSet", "MachinePool", "Machine"}, document.Kind):
-		// Every API version of these has the few fields that are read in the same place.
-		document.Object = &given
+	case group == clusterv1.GroupVersion.Group:
+		if meant := validation.Nearest(document.Kind, coreKinds); meant == document.Kind {
+			document.Object = &given
+		} else if meant != "" {
+			return nil, fmt.Errorf("kind: %q is unknown; use %s", document.Kind, meant)
+		}
 		return document, nil
 	default:
 		return document, nil
