@@ -7,4 +7,7 @@ const (
 
 	// RestoreAnnotation holds the ID of the restore that the server carries out.
 	RestoreAnnotation = "bootstrap.cluster.x-k8s.io/kthrees-restore"
+
+	// TrialRunAnnotation is "true" on a server that would become etcd's second voter. It must first run k3s on its own.
+	TrialRunAnnotation = "bootstrap.cluster.x-k8s.io/kthrees-trial-run"
 )
