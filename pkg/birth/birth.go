@@ -33,7 +33,11 @@ type Record struct {
 	// Fixed holds the values that every later server must share.
 	Fixed k3sconfig.Fixed `json:"fixed"`
 	// Restores holds every restore request that was ever seen, oldest first, so that none runs twice.
+	// The operation record holds the progress of one that runs. Until that ends, it is Failed here.
 	Restores []plan.RestoreRecord `json:"restores,omitempty"`
+	// Generated holds a digest of each Secret that the control plane has owned, by the suffix of its name.
+	// It tells those from the user's own after a backup tool has stripped their owner references.
+	Generated map[string]string `json:"generated,omitempty"`
 }
 
 // Restore gives the entry of a request, or nil.

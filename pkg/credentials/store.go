@@ -28,6 +28,8 @@ const (
 	AgentToken  Purpose = "agent-token"
 	Kubeconfig  Purpose = "kubeconfig"
 	BirthRecord Purpose = "k3s-birth"
+	// OperationRecord exists only once the cluster has had an operation, and so is not among Purposes.
+	OperationRecord Purpose = "k3s-operations"
 )
 
 // ValueKey is the data key of every Secret but the CAs.
@@ -38,7 +40,7 @@ func SecretName(cluster string, purpose Purpose) string {
 	return cluster + "-" + string(purpose)
 }
 
-// Purposes lists them all.
+// Purposes lists the Secrets that every cluster has.
 func Purposes() []Purpose {
 	return []Purpose{ServerCA, ClientCA, EtcdCA, ServerToken, AgentToken, Kubeconfig, BirthRecord}
 }
@@ -62,7 +64,7 @@ func Generate(purpose Purpose, now time.Time) (map[string][]byte, error) {
 		return generateAuthority(purpose, now)
 	case ServerToken, AgentToken:
 		return generateToken(), nil
-	case Kubeconfig, BirthRecord:
+	case Kubeconfig, BirthRecord, OperationRecord:
 	}
 	return nil, nil
 }

@@ -22,6 +22,8 @@ const (
 	MoveLeader      Kind = "MoveLeader"
 	RemoveMember    Kind = "RemoveMember"
 	ReleaseHook     Kind = "ReleaseHook"
+	// DisarmAlarm clears an alarm that a removed member has left behind.
+	DisarmAlarm Kind = "DisarmAlarm"
 
 	RecordRestore Kind = "RecordRestore"
 	DeleteNodes   Kind = "DeleteNodes"
@@ -51,6 +53,17 @@ type Action struct {
 	Restore *RestoreRecord
 	// Nodes are those to delete.
 	Nodes []string
+	// Alarm is the one to disarm.
+	Alarm Alarm
+
+	// TrialRun is true when the new Machine would become etcd's second voter, and so must first run k3s on its own.
+	TrialRun bool
+	// Like names the Machine whose version, config and template the new Machine takes in place of the spec's.
+	Like string
+	// Evicts is true when Member goes because it flaps. Its Machine is marked as evicted first.
+	Evicts bool
+	// Held is true for a Wait whose only cause is State.Hold.
+	Held bool
 }
 
 // Changes reports whether the Action does anything.
@@ -62,11 +75,23 @@ func (a Action) Changes() bool {
 type Why struct {
 	Reason  string
 	Message string
+	// Expected is true for a wait that normally ends by itself. Any other wait is a refusal, which earns a warning.
+	Expected bool
 }
 
 // Because formats a Why.
 func Because(reason, format string, args ...any) *Why {
 	return &Why{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Awaiting formats the Why of a wait that normally ends by itself.
+func Awaiting(reason, format string, args ...any) *Why {
+	return &Why{Reason: reason, Message: fmt.Sprintf(format, args...), Expected: true}
+}
+
+// prefixed puts a sentence before the message.
+func (w *Why) prefixed(sentence string) *Why {
+	return &Why{Reason: w.Reason, Message: sentence + ". " + w.Message, Expected: w.Expected}
 }
 
 func wait(why *Why) Action {
@@ -93,6 +118,7 @@ const (
 	RemovingMemberReason       = "RemovingMember"
 	RemovingOrphanMemberReason = "RemovingOrphanMember"
 	ReleasingMachineReason     = "ReleasingMachine"
+	DisarmingAlarmReason       = "DisarmingAlarm"
 	RestoringReason            = "Restoring"
 	DeletingReason             = "Deleting"
 
@@ -107,6 +133,7 @@ const (
 	WaitingForSnapshotReason      = "WaitingForSnapshot"
 	WaitingForSnapshotCheckReason = "WaitingForSnapshotCheck"
 	WaitingForWorkersReason       = "WaitingForWorkers"
+	WaitingForMemberRemovalReason = "WaitingForMemberRemoval"
 
 	AllServersLostReason         = "AllServersLost"
 	QuorumLostReason             = "QuorumLost"
@@ -114,6 +141,12 @@ const (
 	APIServerUnreachableReason   = "APIServerUnreachable"
 	QuorumAtRiskReason           = "QuorumAtRisk"
 	MemberUnhealthyReason        = "MemberUnhealthy"
+	MemberRemovedReason          = "MemberRemoved"
+	NodeMissingReason            = "NodeMissing"
+	ServerFlappingReason         = "ServerFlapping"
+	EtcdOutOfSpaceReason         = "EtcdOutOfSpace"
+	EtcdCorruptReason            = "EtcdCorrupt"
+	WritesRefusedReason          = "WritesRefused"
 	ServerDownReason             = "ServerDown"
 	UnknownMemberReason          = "UnknownMember"
 	OnlyServerReason             = "OnlyServer"

@@ -13,7 +13,7 @@ func (s *State) decideWithoutEtcd() Action {
 	}
 	switch {
 	case len(held) > 0 && len(staying) == 0:
-		return s.succeed(held[0])
+		return s.createSuccessor(held[0], "")
 	case len(held) == 0 && len(leaving) > 0:
 		return waitForHostRemoval(leaving[0])
 	case s.NodesUnreadable != nil && len(s.Machines) < s.Spec.Replicas:
@@ -22,14 +22,14 @@ func (s *State) decideWithoutEtcd() Action {
 		return action
 	case s.NodesUnreadable != nil:
 		return wait(s.NodesUnreadable)
+	case s.WritesStalled:
+		return wait(s.RefusesWrites())
 	}
-	for _, repair := range []func() (Action, bool){s.remediate, s.abandon} {
-		if action, ok := repair(); ok {
-			return action
-		}
+	if action, ok := firstOf(s.remediate, s.deleteFailedJoin); ok {
+		return action
 	}
 	if len(held) > 0 {
-		return wait(s.notServing(held[0].Name).prefixed(WaitingForSuccessorReason, "Machine "+held[0].Name+" stays until another server runs"))
+		return wait(awaitSuccessor("Machine "+held[0].Name+" stays until another server runs", s.notServing(held[0].Name)))
 	}
 	if action, ok := s.resize(); ok {
 		return action
@@ -43,9 +43,9 @@ func (s *State) notServing(except string) *Why {
 		switch {
 		case m.Name == except || s.Serves(m):
 		case m.Node == "":
-			return Because(WaitingForServerReason, "Machine %s has no Node yet%s", m.Name, m.progress())
+			return Awaiting(WaitingForServerReason, "Machine %s has no Node yet%s", m.Name, m.progress())
 		default:
-			return Because(ServerDownReason, "The Node of Machine %s does not report. Repair its host, or delete the Machine to have it replaced", m.Name)
+			return Because(ServerDownReason, "The Node of Machine %s does not report. Check its host. If that is gone for good, delete the Machine to have it replaced", m.Name)
 		}
 	}
 	return nil

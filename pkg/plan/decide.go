@@ -5,54 +5,55 @@ import (
 	"slices"
 )
 
-// Decide gives the next step. In order: deletion of the cluster, a restore, the founding, Machines that are
-// already being deleted, orphan members, remediation, and last rollouts and scaling.
+// Decide gives the next step. In order: deletion of the cluster, a restore, the first server, a newcomer that flaps,
+// etcd's alarms, Machines that are already being deleted, orphan members, remediation, and last rollouts and scaling.
 func Decide(s State) Action {
+	s.inferOutage()
+	s.applyHold()
 	switch {
 	case s.Frozen != nil:
 		return wait(s.Frozen)
 	case s.Deleting:
-		return s.tearDown()
+		return s.reconcileDelete()
 	case s.Request != nil:
 		return s.takeRequest(s.Request)
 	case s.Restore != nil:
 		return s.restore(*s.Restore)
 	case !s.Initialized:
-		return s.found()
+		return s.initialize()
 	case s.ExternalDatastore:
 		return s.decideWithoutEtcd()
 	case len(s.Machines) == 0:
-		return wait(Because(AllServersLostReason,
-			"The cluster was initialized and has no server left. A new one would be empty, so none is made. "+
-				"If the hosts still run, bring their Machines back from a backup of the management cluster. %s", RestoreHint))
+		return wait(s.allServersLost())
 	case s.Etcd.Unreadable != nil:
-		return s.unreadable()
+		return s.decideWithoutMembers()
 	}
 
-	if released := filter(s.Machines, Machine.released); len(released) > 0 {
-		return s.seeOff(released)
+	if action, ok := firstOf(s.evictFlapping, s.disarmLeftover); ok {
+		return action
 	}
-	leaving := filter(s.Machines, Machine.deleting)
-	var held Action
-	if len(leaving) > 0 {
-		if held = s.letLeave(leaving); held.Kind != Wait {
-			return held
+	if released := filter(s.Machines, Machine.released); len(released) > 0 {
+		return s.awaitReleased(released)
+	}
+	deleting := filter(s.Machines, Machine.deleting)
+	var blocked Action
+	if len(deleting) > 0 {
+		if blocked = s.reconcileDeleting(deleting); blocked.Kind != Wait {
+			return blocked
 		}
 	}
-	if s.NodesUnreadable != nil {
-		return wait(s.NodesUnreadable)
+	if why := cmp.Or(s.RefusesWrites(), s.NodesUnreadable); why != nil {
+		return wait(why)
 	}
 	// A Machine that cannot leave may be waiting for just these repairs.
-	for _, repair := range []func() (Action, bool){s.removeOrphan, s.remediate, s.abandon} {
-		if action, ok := repair(); ok {
-			return action
-		}
+	if action, ok := firstOf(s.removeOrphan, s.remediate, s.deleteFailedJoin); ok {
+		return action
 	}
-	if len(leaving) > 0 {
-		if len(s.Machines) == 1 && held.Reason == WaitingForSuccessorReason {
-			return s.succeed(leaving[0])
+	if len(deleting) > 0 {
+		if member := s.MemberOf(deleting[0].Name); len(s.Machines) == 1 && s.isOnlyVoter(member) {
+			return s.createSuccessor(deleting[0], member.Address)
 		}
-		return held
+		return blocked
 	}
 	if action, ok := s.resize(); ok {
 		return action
@@ -60,20 +61,38 @@ func Decide(s State) Action {
 	return s.rest()
 }
 
-// succeed goes around the endpoint, since some load balancers drop a deleted Machine as soon as there is another.
-func (s *State) succeed(only Machine) Action {
-	action := s.grow(Because(CreatingSuccessorReason, "Machine %s is the only server and is being deleted: creating its successor", only.Name))
-	if member := s.MemberOf(only.Name); member != nil {
-		action.JoinAt = member.Address
+// firstOf gives the Action of the first step that has one.
+func firstOf(steps ...func() (Action, bool)) (Action, bool) {
+	for _, step := range steps {
+		if action, ok := step(); ok {
+			return action, true
+		}
 	}
-	return action
+	return Action{}, false
 }
 
-func (s *State) unreadable() Action {
-	if why := s.Etcd.Unreadable; why.Reason == EtcdUnreachableReason && len(s.Machines) > 1 && !slices.ContainsFunc(s.Machines, Machine.staying) {
-		return wait(why.prefixed(why.Reason, "Every server is being deleted, and keeps its host and data. If the load balancer has dropped them, put one back"))
+// inferOutage serves callers that were written before Etcd.Outage existed, and so give only a reason.
+func (s *State) inferOutage() {
+	if why := s.Etcd.Unreadable; why != nil && s.Etcd.Outage == NoOutage && !s.APIAnswers {
+		s.Etcd.Outage = map[string]Outage{QuorumLostReason: NoLeader, EtcdUnreachableReason: NoAnswer}[why.Reason]
 	}
-	return wait(s.Etcd.Unreadable)
+}
+
+// applyHold counts no Machine as outdated while an upgrade is held, since none could be replaced by a better one.
+func (s *State) applyHold() {
+	if s.Hold != nil {
+		s.Machines = slices.Clone(s.Machines)
+		for i := range s.Machines {
+			s.Machines[i].Outdated = nil
+		}
+	}
+}
+
+// createSuccessor has the new server join at an address, since some load balancers drop a deleted Machine.
+func (s *State) createSuccessor(only Machine, address string) Action {
+	action := s.scaleUp(Because(CreatingSuccessorReason, "Machine %s is the only server and is being deleted: creating its successor", only.Name))
+	action.JoinAt = address
+	return action
 }
 
 func (s *State) rest() Action {
@@ -82,18 +101,39 @@ func (s *State) rest() Action {
 			return wait(s.CannotRemediate(m))
 		}
 	}
-	if why := cmp.Or(s.Unsteady(""), s.CannotCreate); why != nil {
+	if why := cmp.Or(s.Unsteady(""), s.missingNode(), s.CannotCreate); why != nil {
 		return wait(why)
+	}
+	if s.Hold != nil {
+		return s.held()
 	}
 	return Action{Kind: Rest, Why: Why{Reason: SettledReason}}
 }
 
-func (s *State) tearDown() Action {
+func (s *State) held() Action {
+	return Action{Kind: Wait, Why: s.Hold.Why, Held: true}
+}
+
+// missingNode names a voter that has no Node.
+func (s *State) missingNode() *Why {
+	for _, m := range s.Machines {
+		switch member := s.MemberOf(m.Name); {
+		case member == nil || member.Node != "" || m.Alive || m.Ready:
+		case m.Node == "":
+			return Awaiting(WaitingForServerReason, "Machine %s has joined etcd, and has no Node yet%s", m.Name, m.progress())
+		default:
+			return Because(NodeMissingReason, "Node %s of Machine %s does not exist. Restart k3s on its host, so that it registers again", m.Node, m.Name)
+		}
+	}
+	return nil
+}
+
+func (s *State) reconcileDelete() Action {
 	switch {
 	case len(s.Machines) == 0:
 		return Action{Kind: Finalize, Why: *Because(DeletingReason, "All servers are gone")}
 	case s.Workers > 0:
-		return wait(Because(WaitingForWorkersReason,
+		return wait(Awaiting(WaitingForWorkersReason,
 			"Workers go first, and %d of their Machines and MachinePools remain. Deleting the Cluster deletes them", s.Workers))
 	case slices.ContainsFunc(s.Machines, func(m Machine) bool { return !m.released() }):
 		return Action{Kind: DeleteAll, Why: *Because(DeletingReason, "Deleting all servers")}
@@ -101,9 +141,9 @@ func (s *State) tearDown() Action {
 	return waitForHostRemoval(s.Machines[0])
 }
 
-// found gets a first server running. Until one has answered there is no data to protect.
-func (s *State) found() Action {
-	// While a deleted Machine exists, an answer may be its own.
+// initialize gets a first server running. Until one has answered there is no data to protect.
+func (s *State) initialize() Action {
+	// While a deleted Machine still exists, it may be the one that answers, so the cluster is not marked initialized.
 	if leaving := filter(s.Machines, Machine.deleting); len(leaving) > 0 {
 		if i := slices.IndexFunc(leaving, func(m Machine) bool { return m.Hooked }); i >= 0 {
 			return release(leaving[i])
@@ -129,7 +169,7 @@ func (s *State) found() Action {
 	if first.Rejected {
 		return wait(s.CannotRemediate(first))
 	}
-	return wait(Because(WaitingForFirstServerReason,
+	return wait(Awaiting(WaitingForFirstServerReason,
 		"The API server on Machine %s does not answer at the control-plane endpoint yet%s", first.Name, first.progress()))
 }
 

@@ -47,7 +47,7 @@ func (s Spec) Drift(made Made, network k3sconfig.Network, now time.Time) []strin
 
 func (s Spec) expiresSoon(made Made, now time.Time) bool {
 	margin := s.ExpiryMargin
-	// If the rule applied from its birth, it would apply to each successor too, without end.
+	// Certificates shorter-lived than the margin would make every new server outdated at once. Replace such servers at half their lifetime instead.
 	if lifetime := made.Expiry.Sub(made.At); made.ExpiryMargin >= margin {
 		margin = min(margin, lifetime/2)
 	}

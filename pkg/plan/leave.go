@@ -10,9 +10,12 @@ import (
 // joinGrace is how long after its creation a server that has not shown itself may still be about to join.
 const joinGrace = 5 * time.Minute
 
-// seeOff watches Machines whose hook is gone. An older server rejoins when systemd restarts it,
-// so its member is removed again until the host is gone.
-func (s *State) seeOff(released []Machine) Action {
+// provingTime is how long a new server must stay healthy before it is left as the only one.
+const provingTime = 30 * time.Second
+
+// awaitReleased waits for the hosts of Machines whose hook is gone. A server that an older provider made rejoins etcd
+// when systemd restarts it, so its member is removed again for as long as the host exists.
+func (s *State) awaitReleased(released []Machine) Action {
 	for _, m := range released {
 		if member := s.MemberOf(m.Name); member != nil {
 			return s.remove(m, *member)
@@ -21,9 +24,9 @@ func (s *State) seeOff(released []Machine) Action {
 	return waitForHostRemoval(released[0])
 }
 
-// letLeave takes the next step for the first deleted Machine that has one.
+// reconcileDeleting takes the next step for the first deleted Machine that has one.
 // Those that etcd does not depend on come first, since the others may need them gone.
-func (s *State) letLeave(leaving []Machine) Action {
+func (s *State) reconcileDeleting(leaving []Machine) Action {
 	weight := func(m Machine) int {
 		switch member := s.MemberOf(m.Name); {
 		case member == nil:
@@ -37,28 +40,26 @@ func (s *State) letLeave(leaving []Machine) Action {
 	}
 	slices.SortStableFunc(leaving, func(a, b Machine) int { return cmp.Compare(weight(a), weight(b)) })
 	for _, m := range leaving {
-		if action := s.leave(m); action.Kind != Wait {
+		if action := s.reconcilePreTerminateHook(m); action.Kind != Wait {
 			return action
 		}
 	}
-	return s.leave(leaving[0])
+	return s.reconcilePreTerminateHook(leaving[0])
 }
 
-func (s *State) leave(m Machine) Action {
+func (s *State) reconcilePreTerminateHook(m Machine) Action {
 	member := s.MemberOf(m.Name)
-	voters, _ := s.Voters()
 	switch {
-	case member != nil && member.votes() && voters == 1:
-		return wait(cmp.Or(s.Unsteady(m.Name), &Why{}).prefixed(WaitingForSuccessorReason,
-			"Machine "+m.Name+" is the only server, and stays until its successor has joined"))
+	case s.isOnlyVoter(member):
+		return wait(awaitSuccessor("Machine "+m.Name+" is the only server, and stays until its successor has joined", s.Unsteady(m.Name)))
 	case !m.Drained:
 		// A server without its member has no API server, so no eviction on it would ever finish.
-		return wait(Because(WaitingForDrainReason, "Machine %s is being drained; its Deleting condition says what is left", m.Name))
+		return wait(Awaiting(WaitingForDrainReason, "Machine %s is being drained; its Deleting condition says what is left", m.Name))
 	case len(m.OtherHooks) > 0:
-		return wait(Because(WaitingForOtherHooksReason,
+		return wait(Awaiting(WaitingForOtherHooksReason,
 			"Machine %s stays in etcd until the owners of these hooks remove them: %s", m.Name, strings.Join(m.OtherHooks, ", ")))
 	case member != nil:
-		if why := s.unprovenHeir(*member); why != nil {
+		if why := s.successorNotProven(*member); why != nil {
 			return wait(why)
 		}
 		return s.remove(m, *member)
@@ -69,11 +70,33 @@ func (s *State) leave(m Machine) Action {
 	return release(m)
 }
 
-// unprovenHeir keeps a healthy member until the only voter that would remain has shown that it can run.
-func (s *State) unprovenHeir(member Member) *Why {
+func (s *State) isOnlyVoter(member *Member) bool {
+	voters, _ := s.Voters()
+	return member != nil && member.votes() && voters == 1
+}
+
+// awaitSuccessor adds what the successor waits for, if that is known. A refusal keeps its own reason, so that it earns its warning.
+func awaitSuccessor(sentence string, cause *Why) *Why {
+	switch {
+	case cause == nil:
+		return Awaiting(WaitingForSuccessorReason, "%s", sentence)
+	case cause.Expected:
+		return Awaiting(WaitingForSuccessorReason, "%s. %s", sentence, cause.Message)
+	}
+	return cause.prefixed(sentence)
+}
+
+// successorNotProven keeps a healthy member until the only voter that would remain has shown that it keeps running.
+func (s *State) successorNotProven(member Member) *Why {
 	others := filter(s.Etcd.Members, func(m Member) bool { return m.votes() && m.ID != member.ID })
-	if member.serves() && len(others) == 1 && others[0].Node == "" {
-		return Because(WaitingForSuccessorReason, "Member %s would be etcd's only voter, and has no Node yet", others[0])
+	if !member.serves() || len(others) != 1 {
+		return nil
+	}
+	switch successor := others[0]; {
+	case successor.Node == "":
+		return Awaiting(WaitingForSuccessorReason, "Member %s would be etcd's only voter, and has no Node yet", successor)
+	case successor.History.Known && successor.History.HealthFor < provingTime && s.isNewcomer(successor):
+		return Awaiting(WaitingForSuccessorReason, "Member %s would be etcd's only voter, and must first stay healthy for %s", successor, provingTime)
 	}
 	return nil
 }
@@ -81,15 +104,14 @@ func (s *State) unprovenHeir(member Member) *Why {
 // cannotRelease says why a Machine that seems to have no member must keep its host all the same.
 func (s *State) cannotRelease(m Machine) *Why {
 	voters, _ := s.Voters()
-	for _, stranger := range s.liveStrangers() {
-		if stranger.Learner || len(s.dependable(stranger)) < Quorum(voters) {
-			return unknownMember(stranger).prefixed(UnknownMemberReason,
-				"Machine "+m.Name+" may be running a member that etcd cannot do without")
+	for _, unmatched := range s.liveUnmatchedMembers() {
+		if unmatched.Learner || len(s.stayingVoters(unmatched)) < Quorum(voters) {
+			return s.unknownMember(unmatched).prefixed("Machine " + m.Name + " may be running a member that etcd cannot do without")
 		}
 	}
-	// Were it to become the second voter just as its host goes, the first could never regain quorum.
-	if until := m.Created.Add(joinGrace); voters == 1 && m.HasUserData && m.Node == "" && s.Now.Before(until) {
-		return Because(WaitingForServerReason,
+	// If it became the second voter just as its host goes, the first could never regain the quorum.
+	if until := m.Created.Add(joinGrace); voters == 1 && m.HasUserData && m.Node == "" && !m.Evicted && s.Now.Before(until) {
+		return Awaiting(WaitingForServerReason,
 			"Machine %s may be about to join etcd, which has one voter. It stays until it has, or until %s", m.Name, until.UTC().Format(time.RFC3339))
 	}
 	return nil
@@ -97,7 +119,10 @@ func (s *State) cannotRelease(m Machine) *Why {
 
 func (s *State) remove(m Machine, member Member) Action {
 	if why := s.cannotRemove(member); why != nil {
-		return wait(why.prefixed(why.Reason, "Machine "+m.Name+" cannot leave etcd"))
+		return wait(why.prefixed("Machine " + m.Name + " cannot leave etcd"))
+	}
+	if member.RemovalRequested {
+		return awaitRemoval(member)
 	}
 	if member.Leader {
 		successor := s.nextLeader(member)
@@ -110,7 +135,7 @@ func (s *State) remove(m Machine, member Member) Action {
 
 // nextLeader picks the voter that will stay longest, so that leadership moves once in a rollout.
 func (s *State) nextLeader(leader Member) Member {
-	tenure := func(member Member) int {
+	timeLeft := func(member Member) int {
 		i := slices.IndexFunc(s.Machines, func(m Machine) bool { return m.Name == member.Machine })
 		switch {
 		case i < 0 || s.Machines[i].Deleting:
@@ -120,7 +145,11 @@ func (s *State) nextLeader(leader Member) Member {
 		}
 		return len(s.Machines) + i
 	}
-	return slices.MaxFunc(s.dependable(leader), func(a, b Member) int { return cmp.Compare(tenure(a), tenure(b)) })
+	return slices.MaxFunc(s.stayingVoters(leader), func(a, b Member) int { return cmp.Compare(timeLeft(a), timeLeft(b)) })
+}
+
+func awaitRemoval(member Member) Action {
+	return wait(Awaiting(WaitingForMemberRemovalReason, "k3s has been asked to remove member %s from etcd. If this lasts, read k3s's log on the servers", member))
 }
 
 func release(m Machine) Action {
@@ -129,13 +158,5 @@ func release(m Machine) Action {
 }
 
 func waitForHostRemoval(m Machine) Action {
-	return wait(Because(WaitingForHostRemovalReason, "The host of Machine %s is being removed; its Deleting condition says what is left", m.Name))
-}
-
-// prefixed puts a sentence before the message.
-func (w *Why) prefixed(reason, sentence string) *Why {
-	if w.Message != "" {
-		sentence += ". " + w.Message
-	}
-	return &Why{Reason: reason, Message: sentence}
+	return wait(Awaiting(WaitingForHostRemovalReason, "The host of Machine %s is being removed; its Deleting condition says what is left", m.Name))
 }

@@ -18,12 +18,15 @@ type Node struct {
 	Member string
 	// Machine is the one that Cluster API has noted on the Node.
 	Machine string
+	// Placeholder is true for a Node that we made only so that k3s would remove a member.
+	Placeholder bool
 }
 
 // Match gives the members with their Machines and Nodes filled in. A name is surer than an address,
 // which a new host may inherit, so every Machine gets its turn by name before any gets one by address.
 func Match(members []Member, machines []Machine, nodes []Node) []Member {
 	members = slices.Clone(members)
+	nodes = filter(nodes, func(n Node) bool { return !n.Placeholder })
 	for i := range members {
 		members[i].claimNode(nodes)
 	}
@@ -33,7 +36,7 @@ func Match(members []Member, machines []Machine, nodes []Node) []Member {
 	for _, belongs := range []func(Member, Machine) bool{byNode, byHostName, byAddress} {
 		for _, machine := range machines {
 			for i, member := range members {
-				if !taken[machine.Name] && member.stranger() && belongs(member, machine) {
+				if !taken[machine.Name] && member.unmatched() && belongs(member, machine) {
 					members[i].Machine, taken[machine.Name] = machine.Name, true
 				}
 			}

@@ -28,18 +28,22 @@ func (s *State) CannotRemediate(m Machine) *Why {
 	why := s.cannotRetry(m)
 	if why == nil && len(s.Machines) <= s.Spec.Replicas {
 		why = cmp.Or(s.CannotCreate, s.CannotBoot)
+		// A server that does not work is removed even if a hold delays its replacement, since a dead voter blocks every join.
+		if why == nil && s.Hold != nil && s.Hold.Like == "" && s.Serves(m) {
+			why = &s.Hold.Why
+		}
 	}
 	if why == nil && s.Initialized {
-		why = cmp.Or(s.Etcd.Unreadable, s.NodesUnreadable, s.cannotDelete(m))
+		why = cmp.Or(s.Etcd.Unreadable, s.RefusesWrites(), s.NodesUnreadable, s.cannotDelete(m))
 	}
-	// Otherwise a fault that all servers share would take them one after the other.
+	// A fault that all servers share would otherwise get them deleted one after the other, before any is replaced.
 	if why == nil && s.Serves(m) && len(s.Machines) < s.Spec.Replicas {
-		why = Because(WaitingForServerReason, "It still serves, so the missing servers are made first")
+		why = Awaiting(WaitingForServerReason, "It still serves, so the missing servers are made first")
 	}
 	if why == nil {
 		return nil
 	}
-	return why.prefixed(why.Reason, "Machine "+m.Name+" is unhealthy and is not replaced")
+	return why.prefixed("Machine " + m.Name + " is unhealthy and is not replaced")
 }
 
 func (s *State) isRetry(m Machine) bool {
@@ -56,7 +60,7 @@ func (s *State) cannotRetry(m Machine) *Why {
 			m.Replaces.Machine, *limit)
 	}
 	if next := m.Replaces.At.Add(s.Spec.RetryPeriod); s.Now.Before(next) {
-		return Because(WaitingForRetryPeriodReason, "remediationStrategy.retryPeriod allows the next try at %s", next.UTC().Format(time.RFC3339))
+		return Awaiting(WaitingForRetryPeriodReason, "remediationStrategy.retryPeriod allows the next try at %s", next.UTC().Format(time.RFC3339))
 	}
 	return nil
 }

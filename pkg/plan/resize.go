@@ -12,16 +12,16 @@ func (s *State) resize() (Action, bool) {
 	outdated := filter(s.Machines, Machine.outdated)
 	switch {
 	case have < want:
-		return s.grow(Because(ScalingUpReason, "Creating server %d of %d", have+1, want)), true
+		return s.scaleUp(Because(ScalingUpReason, "Creating server %d of %d", have+1, want)), true
 	case len(outdated) > 0 && have < want+s.Spec.MaxSurge:
-		return s.grow(Because(RollingOutReason, "Creating a server to replace one of %d that are outdated", len(outdated))), true
+		return s.scaleUp(Because(RollingOutReason, "Creating a server to replace one of %d that are outdated", len(outdated))), true
 	case len(outdated) > 0 || have > want:
-		return s.shrink(), true
+		return s.scaleDown(), true
 	}
 	return Action{}, false
 }
 
-func (s *State) grow(why *Why) Action {
+func (s *State) scaleUp(why *Why) Action {
 	obstacle := s.CannotCreate
 	if !s.ExternalDatastore {
 		obstacle = cmp.Or(obstacle, s.cannotChange(""))
@@ -29,46 +29,60 @@ func (s *State) grow(why *Why) Action {
 	if obstacle != nil {
 		return wait(obstacle)
 	}
-	return Action{Kind: CreateMachine, FailureDomain: s.emptiestFailureDomain(), Why: *why}
+	voters, _ := s.Voters()
+	return s.createMachine(why, voters == 1)
 }
 
-func (s *State) shrink() Action {
-	victim := s.nextToGo()
-	if why := cmp.Or(s.cannotDelete(victim), s.cannotSpare(victim)); why != nil {
+// createMachine makes a server from the spec or, while an upgrade is held, like one that runs.
+func (s *State) createMachine(why *Why, trialRun bool) Action {
+	action := Action{Kind: CreateMachine, FailureDomain: s.emptiestFailureDomain(), TrialRun: trialRun, Why: *why}
+	if s.Hold == nil {
+		return action
+	}
+	if action.Like = s.Hold.Like; action.Like == "" {
+		return s.held()
+	}
+	action.Message += ", like Machine " + action.Like + ", since the upgrade is held"
+	return action
+}
+
+func (s *State) scaleDown() Action {
+	candidate := s.selectForDeletion()
+	if why := cmp.Or(s.cannotDelete(candidate), s.cannotSpare(candidate)); why != nil {
 		return wait(why)
 	}
-	if victim.outdated() {
-		return replaceOutdated(victim)
+	if candidate.outdated() {
+		return replaceOutdated(candidate)
 	}
-	return Action{Kind: DeleteMachine, Machine: victim.Name,
-		Why: *Because(ScalingDownReason, "Deleting Machine %s, one of %d where %d are wanted", victim.Name, len(s.Machines), s.Spec.Replicas)}
+	return Action{Kind: DeleteMachine, Machine: candidate.Name,
+		Why: *Because(ScalingDownReason, "Deleting Machine %s, one of %d where %d are wanted", candidate.Name, len(s.Machines), s.Spec.Replicas)}
 }
 
-// cannotSpare is what halts the rollout of a broken spec: no server goes until the new ones work.
-func (s *State) cannotSpare(victim Machine) *Why {
+// cannotSpare halts the rollout of a broken spec: no server goes until the new ones work.
+func (s *State) cannotSpare(candidate Machine) *Why {
 	if why := cmp.Or(s.CannotCreate, s.CannotBoot); why != nil && len(s.Machines) <= s.Spec.Replicas {
 		return why
 	}
-	if victim.upToDate() && !s.Serves(victim) {
+	if candidate.upToDate() && !s.Serves(candidate) {
 		return nil
 	}
 	// Where no old Node is Ready either, as before a CNI is installed, Ready is not asked of the new ones.
-	needReady := victim.Ready || slices.ContainsFunc(s.Machines, func(m Machine) bool { return m.outdated() && m.Ready })
+	needReady := candidate.Ready || slices.ContainsFunc(s.Machines, func(m Machine) bool { return m.outdated() && m.Ready })
 	for _, m := range filter(s.Machines, Machine.upToDate) {
 		switch {
-		case m.Name == victim.Name:
+		case m.Name == candidate.Name:
 		case !s.Serves(m):
 			return s.Unsteady("")
 		case m.Node == "" || (needReady && !m.Ready):
-			return Because(WaitingForServerReason, "Machine %s must be Ready before another server goes%s", m.Name, m.progress())
+			return Awaiting(WaitingForServerReason, "Machine %s must be Ready before another server goes%s", m.Name, m.progress())
 		}
 	}
 	return nil
 }
 
-// abandon deletes an outdated Machine that never came to serve, as after a broken spec was corrected.
+// deleteFailedJoin deletes an outdated Machine that never came to serve, as after a broken spec was corrected.
 // It needs no successor first, and may be what keeps one from joining.
-func (s *State) abandon() (Action, bool) {
+func (s *State) deleteFailedJoin() (Action, bool) {
 	for i, m := range s.Machines {
 		reverted := slices.ContainsFunc(s.Machines[:i], Machine.upToDate)
 		neverServed := s.MemberOf(m.Name) == nil || m.Node == "" || reverted
@@ -84,9 +98,9 @@ func replaceOutdated(m Machine) Action {
 		Why: *Because(RollingOutReason, "Deleting Machine %s: %s", m.Name, strings.Join(m.Outdated, "; "))}
 }
 
-// nextToGo prefers, in order: a user's choice, an outdated Machine, one that does not work,
+// selectForDeletion prefers, in order: a user's choice, an outdated Machine, one that does not work,
 // one in a failure domain that is gone or crowded, and the oldest.
-func (s *State) nextToGo() Machine {
+func (s *State) selectForDeletion() Machine {
 	first := func(a, b bool) int {
 		rank := map[bool]int{true: 0, false: 1}
 		return cmp.Compare(rank[a], rank[b])

@@ -11,7 +11,7 @@ import (
 // RestorePhase is how far a restore request has come.
 type RestorePhase string
 
-// The phases of a request. Checking is never recorded: until it has ended, nothing is touched.
+// The phases of a request. Until Checking has ended, nothing is touched.
 const (
 	Checking        RestorePhase = "Checking"
 	RemovingServers RestorePhase = "RemovingServers"
@@ -38,9 +38,13 @@ type RestoreRecord struct {
 	TimeoutSeconds int32  `json:"timeoutSeconds,omitempty"`
 	// Deadline is set when the new server may boot.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Revision is etcd's revision in the checked copy. No server but the restored one has reached it.
+	Revision int64 `json:"revision,omitempty"`
+	// Unsaved is true if the old cluster was to be saved, and did not answer.
+	Unsaved bool `json:"unsaved,omitempty"`
 }
 
-// RestoreRequest is a request that is not recorded yet.
+// RestoreRequest is a request that has neither begun nor been refused.
 type RestoreRequest struct {
 	RestoreRecord
 	// Initial is true if the control plane was created with it.
@@ -69,12 +73,15 @@ func Recorded(entries []RestoreRecord, entry RestoreRecord) []RestoreRecord {
 // RestoreHint points from a lost cluster to the way back.
 const RestoreHint = "If they are lost for good, restore a snapshot from S3: set spec.restore, or run clusterctl k3s restore"
 
+// hostShutdownTime is how long a host may still answer after its Machine is gone.
+const hostShutdownTime = time.Minute
+
 func record(entry RestoreRecord, phase RestorePhase, format string, args ...any) Action {
 	entry.Phase, entry.Message = phase, fmt.Sprintf(format, args...)
 	return Action{Kind: RecordRestore, Restore: &entry, Why: *Because(RestoringReason, "Restore %s: %s", entry.ID, entry.Message)}
 }
 
-// takeRequest consumes a request whatever the outcome, so that none can start by itself later on.
+// takeRequest gives a request its verdict, after which its ID is used, so that it cannot start by itself later on.
 func (s *State) takeRequest(request *RestoreRequest) Action {
 	entry := request.RestoreRecord
 	const again = "Nothing was touched. To try again, give the request a new id"
@@ -86,9 +93,19 @@ func (s *State) takeRequest(request *RestoreRequest) Action {
 	case request.Problem != "":
 		return record(entry, Refused, "%s. %s", request.Problem, again)
 	case !request.Checked:
-		return wait(Because(WaitingForSnapshotCheckReason, "Restore %s: Checking snapshot %s, and saving the cluster if it still answers", entry.ID, entry.Snapshot))
+		return wait(Awaiting(WaitingForSnapshotCheckReason, "Restore %s: Checking snapshot %s, and saving the cluster if it still answers", entry.ID, entry.Snapshot))
 	}
-	return record(entry, RemovingServers, "Snapshot %s is whole and fits; removing the old servers", entry.Snapshot)
+	return record(entry, RemovingServers, "Snapshot %s is whole and fits; removing the old servers%s", entry.Snapshot, entry.fateOfOldData())
+}
+
+func (r RestoreRecord) fateOfOldData() string {
+	switch {
+	case r.Saved != "":
+		return ". What the cluster held before is in snapshot " + r.Saved
+	case r.Unsaved:
+		return ". The old cluster was not saved, since it did not answer"
+	}
+	return ""
 }
 
 func (s *State) restore(entry RestoreRecord) Action {
@@ -99,7 +116,7 @@ func (s *State) restore(entry RestoreRecord) Action {
 		return record(entry, Restoring, "Machine %s is restoring snapshot %s", s.Machines[i].Name, entry.Snapshot)
 	}
 	if entry.Phase == RemovingServers {
-		return s.clearTheWay(entry)
+		return s.removeOldServers(entry)
 	}
 
 	const again = "To try again, with this snapshot or another, give the request a new id"
@@ -107,24 +124,40 @@ func (s *State) restore(entry RestoreRecord) Action {
 		return record(entry, Failed, "The restoring Machine was deleted. %s", again)
 	}
 	switch m := s.Machines[i]; {
-	case s.APIAnswers && s.Etcd.Unreadable == nil && s.AllNodes != nil:
+	case s.answersRestored(entry, m) && s.Etcd.Unreadable == nil && s.AllNodes != nil:
 		return s.finishRestore(entry)
-	case !s.APIAnswers && s.Now.After(entry.Deadline):
+	case s.APIAnswers && !s.answersRestored(entry, m) && entry.Revision > 0 && !s.Now.After(entry.Deadline):
+		return wait(Because(UnknownMemberReason,
+			"Restore %s: A server that does not hold snapshot %s answers at the endpoint. Find it behind the load balancer, and shut it down", entry.ID, entry.Snapshot))
+	case !s.answersRestored(entry, m) && s.Now.After(entry.Deadline):
 		return record(entry, Failed, "Machine %s has not answered in %d s%s; /run/cluster-api/bootstrap-failed on its host names the step. %s", m.Name, entry.TimeoutSeconds, m.progress(), again)
 	default:
-		return wait(Because(WaitingForServerReason, "Restore %s: Machine %s is restoring snapshot %s, and does not answer yet%s", entry.ID, m.Name, entry.Snapshot, m.progress()))
+		return wait(Awaiting(WaitingForServerReason, "Restore %s: Machine %s is restoring snapshot %s, and does not answer yet%s", entry.ID, m.Name, entry.Snapshot, m.progress()))
 	}
 }
 
-// clearTheWay sees to it that old and restored servers never serve the endpoint together.
-func (s *State) clearTheWay(entry RestoreRecord) Action {
+// answersRestored reports whether the server that answers is the restored one. An older release recorded no revision,
+// so for its restores the member list must do.
+func (s *State) answersRestored(entry RestoreRecord, m Machine) bool {
+	if entry.Revision == 0 {
+		return s.APIAnswers && s.MemberOf(m.Name) != nil
+	}
+	return s.APIAnswers && s.Revision >= entry.Revision
+}
+
+// removeOldServers sees to it that old and restored servers never serve the endpoint together.
+func (s *State) removeOldServers(entry RestoreRecord) Action {
 	switch {
 	case slices.ContainsFunc(s.Machines, func(m Machine) bool { return !m.released() }):
 		return Action{Kind: DeleteAll, Why: *Because(RestoringReason, "Restore %s: Deleting all servers", entry.ID)}
 	case len(s.Machines) > 0:
 		return waitForHostRemoval(s.Machines[0])
-	case s.APIAnswers || s.Etcd.Unreadable == nil || s.Etcd.Unreadable.Reason == QuorumLostReason:
+	case s.AnswersWithoutMachinesFor >= hostShutdownTime:
 		return wait(Because(UnknownMemberReason, "Restore %s: A server without a Machine still answers at the endpoint. Shut it down", entry.ID))
+	case s.ServerAnswers():
+		return wait(Awaiting(WaitingForHostRemovalReason, "Restore %s: The old servers are deleted, and the endpoint has not fallen silent yet", entry.ID))
+	case s.Etcd.Outage != NoAnswer:
+		return wait(s.Etcd.Unreadable)
 	case s.CannotCreate != nil:
 		return wait(s.CannotCreate)
 	}
@@ -138,7 +171,9 @@ func (s *State) finishRestore(entry RestoreRecord) Action {
 	for _, node := range s.AllNodes {
 		oldServer := node.Member != "" && !slices.ContainsFunc(s.Etcd.Members, func(m Member) bool { return m.Name == node.Member })
 		_, isWorker := s.WorkerNodes[node.Machine]
-		if oldServer || (node.Machine != "" && !isWorker && s.Machine(node.Machine) == nil) {
+		// A new server on a reused host name takes over the old Node. Deleting that would make k3s remove the new member.
+		takenOver := slices.ContainsFunc(s.Etcd.Members, func(m Member) bool { return m.host() == node.Name })
+		if !takenOver && (oldServer || (node.Machine != "" && !isWorker && s.Machine(node.Machine) == nil)) {
 			stale = append(stale, node.Name)
 		}
 	}
@@ -150,10 +185,7 @@ func (s *State) finishRestore(entry RestoreRecord) Action {
 			unknown = append(unknown, machine)
 		}
 	}
-	message := "Snapshot " + entry.Snapshot + " is restored"
-	if entry.Saved != "" {
-		message += ". What the cluster held before is in snapshot " + entry.Saved
-	}
+	message := "Snapshot " + entry.Snapshot + " is restored" + entry.fateOfOldData()
 	if slices.Sort(unknown); len(unknown) > 0 {
 		message += fmt.Sprintf(". %d workers are newer than it and have no Node; delete their Machines: %.2000s", len(unknown), strings.Join(unknown, ", "))
 	}

@@ -34,6 +34,8 @@ type State struct {
 	// CannotCreate is why no Machine can be made. CannotBoot is why one that was made would get no user data.
 	CannotCreate *Why
 	CannotBoot   *Why
+	// Hold is set while an upgrade may not begin.
+	Hold *Hold
 
 	FailureDomains []string
 	// Machines are ordered from oldest to newest.
@@ -43,6 +45,14 @@ type State struct {
 	Etcd              Etcd
 	// NodesUnreadable is why nothing is known of Nodes. Deleted Machines may still leave then, and nothing else happens.
 	NodesUnreadable *Why
+	// WritesStalled is true when the API servers answer and have stopped renewing their own Leases.
+	WritesStalled bool
+	// Revision is the datastore's, as the endpoint gave it. It is 0 if that is not known.
+	Revision int64
+	// SilentFor is how long every probe has found the API server unable to answer.
+	SilentFor time.Duration
+	// AnswersWithoutMachinesFor is how long every probe has found a server although no Machine existed.
+	AnswersWithoutMachinesFor time.Duration
 
 	// Request is a restore request that is new, and Restore the one that runs.
 	Request *RestoreRequest
@@ -50,6 +60,13 @@ type State struct {
 	// AllNodes, and WorkerNodes by Machine, are what a restore compares. AllNodes is nil while it is not known.
 	AllNodes    []Node
 	WorkerNodes map[string]string
+}
+
+// Hold keeps servers from being made from the spec. Repairs go on meanwhile.
+type Hold struct {
+	Why
+	// Like names a running Machine from which a missing server can be copied. It is empty if there is none.
+	Like string
 }
 
 // Machine is one server.
@@ -84,6 +101,8 @@ type Machine struct {
 	Restores string
 	// Busy is true during an update in place.
 	Busy bool
+	// Evicted is true once we have begun to remove its member because it flapped.
+	Evicted bool
 
 	Deleting bool
 	// Hooked is true while our hook keeps the host running. Drained is true once only hooks do.
@@ -103,8 +122,28 @@ type Remediation struct {
 type Etcd struct {
 	// Unreadable is why there is no such list. Members is empty then.
 	Unreadable *Why
-	Members    []Member
+	// Outage is the kind of failure behind Unreadable.
+	Outage  Outage
+	Members []Member
+	Alarms  []Alarm
+	// Indirect is true when members' health comes from their Nodes, so that none is known of a member without one.
+	Indirect bool
 }
+
+// Outage is what a probe met in place of a working cluster.
+type Outage int
+
+// The kinds of Outage.
+const (
+	// NoOutage also covers a cluster that was not probed, and one whose API server answers while etcd is out of our reach.
+	NoOutage Outage = iota
+	// NoAnswer means that nothing answers at the endpoint.
+	NoAnswer
+	// NoLeader means that a member answers, and has no leader.
+	NoLeader
+	// Unauthorized means that a server of this cluster answers, and refuses our credentials.
+	Unauthorized
+)
 
 // Member is one member of etcd.
 type Member struct {
@@ -120,10 +159,28 @@ type Member struct {
 	// Expiry is that of the certificate which the member showed.
 	Expiry time.Time
 
-	// Machine is empty for a stranger. Node is empty when no Node claims the member. Match sets both.
+	// RemovalRequested is true while k3s has yet to act on our request to remove the member.
+	RemovalRequested bool
+	History          MemberHistory
+
+	// Machine is empty for an unmatched member. Node is empty when no Node claims the member. Match sets both.
 	Machine   string
 	Node      string
 	NodeReady bool
+}
+
+// MemberHistory is what earlier probes have shown of a voter.
+type MemberHistory struct {
+	// Known is false if no history is kept.
+	Known bool
+	// HealthFor is how long every probe has found the present Health.
+	HealthFor time.Duration
+	// Joined is when it was first seen as a voter. It is zero if it already was one at the first probe.
+	Joined time.Time
+	// Drops counts the times that it stopped answering since the set of voters last changed.
+	Drops int
+	// Elections counts the elections since then that we did not cause.
+	Elections int
 }
 
 // MemberOf gives a Machine's member, or nil.
@@ -151,9 +208,9 @@ func (s *State) Serves(m Machine) bool {
 	return member != nil && member.serves()
 }
 
-func (m Member) serves() bool   { return m.votes() && m.Health == Healthy }
-func (m Member) votes() bool    { return !m.Learner }
-func (m Member) stranger() bool { return m.Machine == "" }
+func (m Member) serves() bool    { return m.votes() && m.Health == Healthy }
+func (m Member) votes() bool     { return !m.Learner }
+func (m Member) unmatched() bool { return m.Machine == "" }
 
 func (m Machine) outdated() bool { return len(m.Outdated) > 0 }
 func (m Machine) upToDate() bool { return !m.outdated() }

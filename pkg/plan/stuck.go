@@ -32,13 +32,13 @@ func NodeOf(m Machine, nodes []Node) *Node {
 // Stuck says, by name, why Machines have no usable Node. nodes are all of the cluster's, and taken those that other Machines have.
 func Stuck(machines []Machine, nodes []Node, taken []string) map[string]*Why {
 	nodes = filter(nodes, func(n Node) bool { return !slices.Contains(taken, n.Name) })
-	strays := slices.Clone(nodes)
+	unclaimed := slices.Clone(nodes)
 	for _, m := range machines {
 		if node := NodeOf(m, nodes); node != nil {
-			strays = filter(strays, func(n Node) bool { return n.Name != node.Name })
+			unclaimed = filter(unclaimed, func(n Node) bool { return n.Name != node.Name })
 		}
 	}
-	strays = filter(strays, func(n Node) bool { return n.Alive && (n.ProviderID == "" || isEmbeddedID(n.ProviderID)) })
+	unclaimed = filter(unclaimed, func(n Node) bool { return n.Alive && (n.ProviderID == "" || isEmbeddedID(n.ProviderID)) })
 
 	stuck := map[string]*Why{}
 	for _, m := range machines {
@@ -48,12 +48,12 @@ func Stuck(machines []Machine, nodes []Node, taken []string) map[string]*Why {
 				stuck[m.Name] = why
 			}
 		case !m.HasUserData && m.ProviderID == "":
-			stuck[m.Name] = Because(NoNodeReason, "The host has not been started%s", m.progress())
-		case len(strays) > 0 && m.Node == "":
-			why := unusable(m, strays[0])
-			stuck[m.Name] = why.prefixed(why.Reason, "Node "+strays[0].Name+" has no Machine, and may be this one's")
+			stuck[m.Name] = Awaiting(NoNodeReason, "The host has not been started%s", m.progress())
+		case len(unclaimed) > 0 && m.Node == "":
+			why := unusable(m, unclaimed[0])
+			stuck[m.Name] = why.prefixed("Node " + unclaimed[0].Name + " has no Machine, and may be this one's")
 		default:
-			stuck[m.Name] = Because(NoNodeReason, "No Node has appeared. If this lasts, read /run/cluster-api/bootstrap-failed and k3s's journal on the host. "+
+			stuck[m.Name] = Awaiting(NoNodeReason, "No Node has appeared. If this lasts, read /run/cluster-api/bootstrap-failed and k3s's journal on the host. "+
 				"It must reach the Cluster's controlPlaneEndpoint, and get k3s through install, proxy or agentConfig.airGapped")
 		}
 	}

@@ -96,9 +96,10 @@ func upgrade(at *field.Path, version, old string, cluster Cluster) Findings {
 	var c checker
 	if err := CheckUpgrade(version, cluster.Running); err != nil {
 		c.refuse(at.Child("version"), "%s: %v", to, err)
-	} else if len(cluster.Running) > 0 && k3sversion.MayReviveMembers(cluster.Running[0], to) {
-		c.warn(at.Child("version"), "%s has etcd before 3.5.26, from which an upgrade to %s can revive removed members and break quorum; go to %s or a later v1.33 first",
-			cluster.Running[0], to, k3sversion.FirstSafeBeforeEtcd36)
+	} else if len(cluster.Running) > 0 && !cluster.Born.HasExternalDatastore() {
+		if err := k3sversion.CheckEtcdUpgrade(cluster.Running[0], to); err != nil {
+			c.warn(at.Child("version"), "%s: %v. The upgrade is held unless the annotation %s names this version", to, err, controlplanev1.AllowEtcdUpgradeAnnotation)
+		}
 	}
 	return c.findings
 }

@@ -20,6 +20,19 @@ const (
 
 	// InitialRestoreAnnotation holds the ID of the restore request that a KThreesControlPlane was created with.
 	InitialRestoreAnnotation = "controlplane.cluster.x-k8s.io/kthrees-initial-restore"
+
+	// EvictedAnnotation is "true" on a Machine whose etcd member is removed because it kept dropping out after it had joined.
+	EvictedAnnotation = "controlplane.cluster.x-k8s.io/kthrees-evicted"
+)
+
+// Keys that users and the command line put on a KThreesControlPlane.
+const (
+	// AllowEtcdUpgradeAnnotation names a version to which servers are upgraded although their etcd is too old for it.
+	AllowEtcdUpgradeAnnotation = "controlplane.cluster.x-k8s.io/kthrees-allow-etcd-upgrade"
+
+	// VersionBeforeRestoreAnnotation says, as JSON with id, from and to, how spec.version was changed for a restore request.
+	// If that request is refused, the controller changes it back.
+	VersionBeforeRestoreAnnotation = "controlplane.cluster.x-k8s.io/kthrees-version-before-restore"
 )
 
 // Conditions of a KThreesControlPlane, beside those that Cluster API names. See docs/conditions.md.
@@ -32,6 +45,9 @@ const (
 
 	// CredentialsAvailableCondition is true when the CA, token and kubeconfig Secrets are all usable.
 	CredentialsAvailableCondition = "CredentialsAvailable"
+
+	// ObjectsSyncedCondition is false while the controller fails to keep the cluster's Machines, Secrets or machine template up to date.
+	ObjectsSyncedCondition = "ObjectsSynced"
 
 	// EtcdClusterHealthyCondition is true when etcd's members are exactly the Machines, and all are healthy voters.
 	EtcdClusterHealthyCondition = "EtcdClusterHealthy"

@@ -1,0 +1,211 @@
+// Package decision makes all of a control plane's decisions, from facts and a probe. It is pure: the controller and the simulator both call it.
+package decision
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kthrees/cluster-api-k3s/internal/operation"
+	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+)
+
+// The kinds of Action that neither the plan nor an operation has.
+const (
+	// RecordRequest notes a restore request in the birth record, so that its ID is used before anything is deleted for it.
+	RecordRequest plan.Kind = "RecordRequest"
+	// SettleVersion drops the note of a version that was set for a restore, and sets the version back if the restore never began.
+	SettleVersion plan.Kind = "SettleVersion"
+)
+
+// Facts is all that the management cluster holds about a control plane.
+type Facts struct {
+	preflight.Facts
+	FailureDomains []string
+	// Workers counts the Machines and MachinePools that must go before the servers do.
+	Workers int
+	// WorkerNodes gives each worker Machine's Node.
+	WorkerNodes map[string]string
+	// FailedGates gives, by server, a readiness gate of the user's that it has not passed.
+	FailedGates map[string]string
+
+	// Operations is the stored record, which is empty if there is none.
+	Operations operation.Record
+	// Request is the restore request in the spec, and VersionChange the version that came with one. Both may be nil.
+	Request       *operation.Request
+	VersionChange *operation.VersionChange
+	// Inputs is a digest of the spec and the S3 Secret.
+	Inputs string
+
+	UpkeepFacts
+}
+
+// Preflight is what can be decided without a probe.
+type Preflight struct {
+	preflight.Verdict
+	// Operations includes the requests that only the birth record knows.
+	Operations operation.Record
+	// Restoring is true while a restore is asked for or runs.
+	Restoring bool
+}
+
+// Decision is the one next step, and the state that it was chosen in.
+type Decision struct {
+	Preflight
+	Probe  probe.Result
+	State  plan.State
+	Action Action
+}
+
+// Action is a step of the plan or of an operation.
+type Action struct {
+	operation.Step
+	// Birth is the record that Found, MarkInitialized and RecordRequest store.
+	Birth *birth.Record
+	// Version is what SettleVersion sets, or empty to leave it.
+	Version string
+	// Unstage names the restores that end with this step, so that their checked copies can go.
+	Unstage []string
+}
+
+// SameStep reports whether two Actions do the same to the same object.
+func (a Action) SameStep(other Action) bool {
+	return a.Kind == other.Kind && a.Machine == other.Machine && a.Member.ID == other.Member.ID && a.Like == other.Like && a.Work.Key == other.Work.Key
+}
+
+// Restores gives all operations, and whether a restore is asked for or runs.
+// That takes the birth record: without it, nobody can tell whether a request has run.
+func (f *Facts) Restores() (record operation.Record, restoring bool) {
+	if f.Birth == nil {
+		return operation.Record{}, false
+	}
+	record = f.Operations.Including(f.Birth.Restores)
+	return record, record.IsOpen(f.Request) || record.Running() != nil
+}
+
+// Check makes the decisions that a probe's target depends on.
+func Check(f *Facts) Preflight {
+	var p Preflight
+	p.Operations, p.Restoring = f.Restores()
+	p.Verdict = preflight.Check(&f.Facts, p.Restoring)
+	if f.Birth != nil && p.Birth != nil {
+		p.Birth.Restores = p.Operations.Used(f.Birth.Restores)
+	}
+	return p
+}
+
+// NeedsProbe reports whether there is a cluster to ask, and a way to.
+func (p Preflight) NeedsProbe(f *Facts) bool {
+	return f.Managed() && p.CannotProbe == nil && (len(f.Servers) > 0 || p.Restoring)
+}
+
+// Decide gives the next step. The result is ignored unless NeedsProbe. job is the cluster's latest snapshot job.
+func Decide(f *Facts, p Preflight, result probe.Result, job operation.Job) Decision {
+	if !p.NeedsProbe(f) {
+		result = probe.Impossible(cmp.Or(p.Frozen, p.CannotProbe, plan.Awaiting(plan.WaitingForServerReason, "No server can be asked")))
+	}
+	d := Decision{Preflight: p, Probe: result, State: stateOf(f, p, result)}
+	d.Action = d.next(f, job)
+	if record := d.Action.Record; record != nil {
+		d.Action.Unstage = record.EndedSince(p.Operations)
+	}
+	return d
+}
+
+func (d *Decision) next(f *Facts, job operation.Job) Action {
+	if !f.Managed() {
+		return d.plan(f)
+	}
+	in := operation.Situation{State: &d.State, Job: job, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.CannotUseS3, needsS3(f), d.CannotProbe)}
+	if d.Initialized && !d.Restoring && f.UpgradePending() {
+		d.holdUpgrade(f, in)
+	}
+	if f.Birth != nil && d.CannotRecord == nil {
+		if action, ok := d.keepRecords(f, in); ok {
+			return action
+		}
+	}
+	if d.Restoring && d.Operations.IsOpen(f.Request) {
+		if d.CannotRecord != nil {
+			return planned(plan.Action{Kind: plan.Wait, Why: *d.CannotRecord})
+		}
+		in.Obstacle = cmp.Or(in.Obstacle, d.CannotCreate, d.CannotBoot)
+		var step operation.Step
+		if step, d.State.Request = d.Operations.Prepare(*f.Request, in); d.State.Request == nil {
+			return Action{Step: step}
+		}
+	}
+
+	action := d.plan(f)
+	// The snapshot is taken only when nothing else stands in the upgrade's way, so that it is recent when that begins.
+	if action.Held && d.UnsafeEtcdUpgrade == nil && f.Birth != nil {
+		if step, ok := d.Operations.SaveBeforeUpgrade(in); ok {
+			return Action{Step: step}
+		}
+	}
+	return action
+}
+
+// keepRecords brings the records up to date before any other step is built on them.
+func (d *Decision) keepRecords(f *Facts, in operation.Situation) (Action, bool) {
+	if !slices.Equal(d.Birth.Restores, f.Birth.Restores) {
+		action := planned(plan.Action{Kind: RecordRequest, Why: *plan.Because(plan.RestoringReason, "Noting the restore requests in the birth record")})
+		action.Birth = d.Birth
+		return action, true
+	}
+	if step, ok := d.Operations.Withdraw(f.Request); ok {
+		return Action{Step: step}, true
+	}
+	if change := f.VersionChange; change != nil {
+		if version, settled := change.Settle(d.Operations, f.Request, f.Spec.Version); settled {
+			why := plan.Because(plan.RestoringReason, "Restore %s: Keeping spec.version at %s", change.ID, f.Spec.Version)
+			if version != "" {
+				why = plan.Because(plan.RestoringReason, "Restore %s did not begin: setting spec.version back to %s", change.ID, version)
+			}
+			action := planned(plan.Action{Kind: SettleVersion, Why: *why})
+			action.Version = version
+			return action, true
+		}
+	}
+	step, ok := d.Operations.SettleUpgradeSnapshot(in)
+	return Action{Step: step}, ok
+}
+
+// holdUpgrade keeps back the first server of a new version. If that may take long, missing servers are copied from one that runs.
+func (d *Decision) holdUpgrade(f *Facts, in operation.Situation) {
+	why, lasts := d.UnsafeEtcdUpgrade, true
+	if why == nil && f.Spec.SnapshotBeforeUpgrade {
+		why, lasts = d.Operations.AwaitsSnapshot(in)
+	}
+	if why != nil {
+		if d.State.Hold = (&plan.Hold{Why: *why}); lasts {
+			d.State.Hold.Like = f.ServerToCopy()
+		}
+	}
+}
+
+// plan adds to the plan's Action the record that it stores.
+func (d *Decision) plan(f *Facts) Action {
+	action := planned(plan.Decide(d.State))
+	switch action.Kind {
+	case plan.Found:
+		action.Birth = f.NewBirth()
+	case plan.MarkInitialized:
+		action.Birth = new(*d.Birth)
+		action.Birth.Initialized = true
+	case plan.RecordRestore:
+		action.Record = new(d.Operations.WithPhase(*action.Restore))
+	}
+	return action
+}
+
+func planned(action plan.Action) Action { return Action{Step: operation.Step{Action: action}} }
+
+func needsS3(f *Facts) *plan.Why {
+	if f.Spec.Config.ServerConfig.EtcdSnapshots.S3 != nil {
+		return nil
+	}
+	return plan.Because(plan.InvalidSpecReason, "spec.kthreesConfigSpec.serverConfig.etcdSnapshots.s3 is unset, and a snapshot needs it; set it")
+}

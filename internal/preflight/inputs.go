@@ -1,0 +1,47 @@
+package preflight
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
+)
+
+// StaleInputs lists what has changed since the servers' user data was made, and replaces no server.
+func (v *Verdict) StaleInputs(f *Facts) (stale []string) {
+	if !f.Managed() {
+		return nil
+	}
+	if why := unavailable(f.Failures.Source); why != nil {
+		stale = append(stale, why.Message)
+	}
+	endpoint, behind := k3sconfig.EndpointURL(f.Cluster.Endpoint), map[string][]string{}
+	for _, server := range f.Servers {
+		if server.Endpoint != "" && server.Endpoint != endpoint {
+			behind["the control-plane endpoint"] = append(behind["the control-plane endpoint"], server.Name)
+		}
+		for source, digest := range f.SourceDigests {
+			if was, used := server.SourceDigests[source]; used && was != digest {
+				behind["the "+source] = append(behind["the "+source], server.Name)
+			}
+		}
+	}
+	for _, input := range slices.Sorted(maps.Keys(behind)) {
+		stale = append(stale, fmt.Sprintf("Machines made before %s changed: %s. Set spec.rollout.after to replace them", input, strings.Join(behind[input], ", ")))
+	}
+	if v.networkChanged(f) {
+		stale = append(stale, fmt.Sprintf(
+			"The clusterNetwork of Cluster %[1]s is not the one that k3s was born with, and k3s cannot change it. Make it match Secret %[1]s-k3s-birth", f.Cluster.Name))
+	}
+	return stale
+}
+
+func (v *Verdict) networkChanged(f *Facts) bool {
+	if v.Birth == nil || (v.Birth.Origin == birth.Created && !v.Founded) {
+		return false
+	}
+	return !maps.Equal(k3sconfig.FixedValues(&f.Spec.Config, f.Cluster.Network), k3sconfig.FixedValues(&f.Spec.Config, v.Birth.Network))
+}

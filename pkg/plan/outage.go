@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"slices"
+	"time"
+)
+
+// Lasting is how long a fault must have shown in every probe before anything destructive is advised or done about it.
+// A restart of k3s, or of its host, takes less.
+const Lasting = 5 * time.Minute
+
+const lastingText = "5 minutes"
+
+// ServerAnswers reports whether anything of the cluster answered the probe, even if it could not serve.
+func (s *State) ServerAnswers() bool {
+	return s.APIAnswers || (!s.ExternalDatastore && s.Etcd.Unreadable == nil) || s.Etcd.Outage == NoLeader || s.Etcd.Outage == Unauthorized
+}
+
+// decideWithoutMembers changes no member, since etcd's state is not known.
+func (s *State) decideWithoutMembers() Action {
+	why := s.Etcd.Unreadable
+	if s.Etcd.Outage == NoAnswer && !slices.ContainsFunc(s.Machines, Machine.staying) {
+		return s.createSuccessorUnseen()
+	}
+	if (s.Etcd.Outage != NoAnswer && s.Etcd.Outage != NoLeader) || s.SilentFor < Lasting {
+		return wait(why)
+	}
+	remedy := "That has lasted over " + lastingText + ". Bring back the servers' hosts and the way to them, and all else resumes by itself"
+	if len(s.Machines) > 1 {
+		remedy += `. If most hosts are gone for good, stop k3s on one that is left, run k3s server --cluster-reset --server "" there, and start k3s again: that keeps its data`
+	}
+	if s.canRestore() {
+		remedy += ". Only if no server's data is left, restore a snapshot from S3 with clusterctl k3s restore, which loses what was written since"
+	}
+	return wait(Because(why.Reason, "%s. %s", why.Message, remedy))
+}
+
+// createSuccessorUnseen gets out of a deadlock. Some load balancers drop a Machine as soon as it is deleted, so when all
+// servers are deleted the endpoint falls silent although they run. A new server joins one of them at its address, and
+// the load balancer then leads to it. That risks nothing: etcd admits a member only while all its voters are there.
+func (s *State) createSuccessorUnseen() Action {
+	const situation = "Every server is being deleted, and keeps its host and data until a successor has joined"
+	i := slices.IndexFunc(s.Machines, func(m Machine) bool { return m.Hooked && m.Node != "" && len(m.Addresses) > 0 })
+	switch {
+	case i < 0:
+		return wait(s.Etcd.Unreadable.prefixed(situation + ". If the load balancer has dropped them, put one back"))
+	case s.CannotCreate != nil:
+		return wait(s.CannotCreate.prefixed(situation))
+	}
+	action := s.createMachine(Because(CreatingSuccessorReason,
+		"Every server is being deleted, and the load balancer may have dropped them: creating a successor that joins Machine %s", s.Machines[i].Name), true)
+	action.JoinAt = s.Machines[i].Addresses[0]
+	return action
+}
+
+func (s *State) canRestore() bool { return s.Spec.Config.ServerConfig.EtcdSnapshots.S3 != nil }
+
+func (s *State) allServersLost() *Why {
+	why := Because(AllServersLostReason, "The cluster was initialized and has no server left. A new one would be empty, so none is made. "+
+		"If the hosts still run, bring their Machines back from a backup of the management cluster")
+	if s.canRestore() {
+		why.Message += ". " + RestoreHint
+	}
+	return why
+}
