@@ -73,9 +73,9 @@ spec:
             - {name: serving-cert, mountPath: /tmp/k8s-webhook-server/serving-certs, readOnly: true}
             - {name: scratch, mountPath: /tmp}
       volumes:
-        # A snapshot is checked here before a restore.
+        # A snapshot is checked here before a restore. The manager uses at most 20Gi of it.
         - name: scratch
-          emptyDir: {}
+          emptyDir: {sizeLimit: 21Gi}
         - name: serving-cert
           secret:
             secretName: webhook-service-cert

@@ -116,10 +116,18 @@ func parsePlace(data map[string][]byte) (_ *Place, problem string) {
 	return p, ""
 }
 
+// forK3s ends the folder with a slash. k3s lists the bucket with the folder as a bare prefix, so site-1 would take in
+// the snapshots of site-10. Everywhere else it joins paths, which drops the slash.
+func (p *Place) forK3s() *Place {
+	place := *p
+	place.Folder = p.folder().Prefix()
+	return &place
+}
+
 // WorkloadData gives the Secret that k3s reads. It prunes the snapshots of all servers together, so it must keep that many more.
 func (p *Place) WorkloadData(snapshots *bootstrapv1.EtcdSnapshots, servers int) map[string][]byte {
 	data := map[string][]byte{keyPrefix + "retention": []byte(strconv.Itoa(servers * int(ptr.Deref(snapshots.Retention, k3sconfig.DefaultRetention))))}
-	for name, text := range p.texts() {
+	for name, text := range p.forK3s().texts() {
 		if *text != "" {
 			data[keyPrefix+name] = []byte(*text)
 		}
@@ -134,14 +142,7 @@ func (p *Place) WorkloadData(snapshots *bootstrapv1.EtcdSnapshots, servers int) 
 }
 
 // Location gives the s3:// URL of a snapshot.
-func (p *Place) Location(name string) string { return "s3://" + path.Join(p.Bucket, p.Folder, name) }
+func (p *Place) Location(name string) string { return p.folder().Location(name) }
 
 // Redact takes the credentials out of another program's message.
-func (p *Place) Redact(message string) string {
-	for _, credential := range []string{p.SecretKey, p.SessionToken, p.AccessKey, strings.TrimPrefix(p.Proxy, "none")} {
-		if credential != "" {
-			message = strings.ReplaceAll(message, credential, "***")
-		}
-	}
-	return message
-}
+func (p *Place) Redact(message string) string { return p.folder().Redact(message) }

@@ -52,7 +52,7 @@ func TestWhatTheServersGet(t *testing.T) {
 	place, err := secret{}.place(t, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(place.WorkloadData(&bootstrapv1.EtcdSnapshots{Retention: new(int32(4))}, 3)).To(And(
-		HaveKeyWithValue("etcd-s3-retention", []byte("12")), HaveKeyWithValue("etcd-s3-bucket", []byte("backups")), HaveKeyWithValue("etcd-s3-folder", []byte("edge/site"))))
+		HaveKeyWithValue("etcd-s3-retention", []byte("12")), HaveKeyWithValue("etcd-s3-bucket", []byte("backups")), HaveKeyWithValue("etcd-s3-folder", []byte("edge/site/"))))
 	g.Expect(place.Download(t.Context(), "id", "sum", time.Hour)).To(HaveField("URL", And(ContainSubstring("X-Amz-Expires=3600"), Not(ContainSubstring("hunter2")))))
 	g.Expect(place.Redact("name:hunter2 is refused")).To(Equal("***:*** is refused"))
 }

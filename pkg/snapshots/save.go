@@ -1,12 +1,8 @@
 package snapshots
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,42 +10,38 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Save has whichever server answers take a snapshot and upload it, and gives its name. Such snapshots are never pruned.
-func (p *Place) Save(ctx context.Context, admin *rest.Config, serverPassword, prefix string) (string, error) {
-	body, err := json.Marshal(struct {
-		Operation string   `json:"operation"`
-		Name      []string `json:"name"`
-		Retention int      `json:"retention"`
-		S3        *Place   `json:"s3"`
-	}{Operation: "save", Name: []string{prefix}, S3: p})
-	if err != nil {
-		return "", err
-	}
-	// The supervisor would go by a client certificate, and an administrator may not take snapshots.
-	asServer := rest.AnonymousClientConfig(admin)
-	asServer.Username, asServer.Password, asServer.Proxy = "server", serverPassword, http.ProxyFromEnvironment
-	httpClient, err := rest.HTTPClientFor(asServer)
-	if err != nil {
-		return "", err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, admin.Host+"/db/snapshot", bytes.NewReader(body))
-	if err != nil {
-		return "", err
-	}
-	request.Close = true
-	response, err := httpClient.Do(request)
-	if err != nil {
-		return "", fmt.Errorf("no server answers at %s: %w", admin.Host, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
+// manualPrefix starts the names that `k3s etcd-snapshot save` gives by default.
+const manualPrefix = "on-demand"
 
-	var answer struct {
-		Created []string
-		Message string
+// Save has whichever server answers take a snapshot and upload it, and gives its name, which starts with the prefix.
+// Such snapshots are never pruned from S3. A server keeps at most two local copies for each prefix.
+func (p *Place) Save(ctx context.Context, admin *rest.Config, serverPassword, prefix string) (string, error) {
+	// Pruning goes by name, and a snapshot that someone took on the host may have no other copy.
+	if prefix == manualPrefix {
+		prefix += "-kthrees"
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer); err != nil || response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("k3s answers with status %d: %s", response.StatusCode, strings.TrimSuffix(p.Redact(answer.Message), "."))
+	server, err := dialSupervisor(ctx, admin, serverPassword)
+	if err != nil {
+		return "", err
 	}
+	defer server.close()
+
+	// k3s writes a local copy first, and keeps it whatever becomes of the upload or of this request. So earlier copies are pruned
+	// beforehand, by a request without S3: before v1.32.8 and v1.33.4, the retention of a save would prune the bucket too.
+	// The status is 500 if the server has no directory for snapshots yet.
+	answer, err := server.ask(ctx, snapshotRequest{Operation: "prune", Name: []string{prefix + "-"}, Retention: 1})
+	if err != nil {
+		return "", err
+	}
+	if answer.status == http.StatusOK || answer.status == http.StatusInternalServerError {
+		if answer, err = server.ask(ctx, snapshotRequest{Operation: "save", Name: []string{prefix}, S3: p.forK3s()}); err != nil {
+			return "", err
+		}
+	}
+	if answer.status != http.StatusOK {
+		return "", fmt.Errorf("k3s answers with status %d: %s", answer.status, strings.TrimSuffix(p.Redact(answer.Message), "."))
+	}
+
 	// k3s answers 200 even if the save or the upload has failed, so the bucket is asked.
 	stored, err := p.List(ctx)
 	if err != nil {

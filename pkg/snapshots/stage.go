@@ -1,26 +1,12 @@
 package snapshots
 
 import (
-	"archive/zip"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path"
-	"path/filepath"
-	"strings"
 
-	"github.com/minio/minio-go/v7"
-
+	"github.com/kthrees/cluster-api-k3s/internal/etcdsnapshot"
+	"github.com/kthrees/cluster-api-k3s/internal/snapshotcopy"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
-
-// maxSize is twice what etcd recommends at most.
-const maxSize = 16 << 30
-
-// staging lets one snapshot at a time take up the disk.
-var staging = make(chan struct{}, 1)
 
 // Fit is what a snapshot must suit.
 type Fit struct {
@@ -31,68 +17,23 @@ type Fit struct {
 }
 
 // Stage checks a snapshot, and uploads the copy that a restore will use, which no retention can prune. It gives the copy's SHA-256.
+// Like Prepare, it can crash the calling process.
 func (p *Place) Stage(ctx context.Context, id, name string, fit Fit) (string, error) {
-	select {
-	case staging <- struct{}{}:
-		defer func() { <-staging }()
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-	s3, err := p.client()
-	if err != nil {
+	var sum string
+	if err := snapshotcopy.Make(ctx, p.folder(), id, name, func(file string) (err error) {
+		sum, err = Prepare(file, fit)
+		return err
+	}); err != nil {
 		return "", err
-	}
-	directory, err := os.MkdirTemp("", "snapshot-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(directory)
-
-	file, key := filepath.Join(directory, "db"), path.Join(p.Folder, name)
-	switch info, err := s3.StatObject(ctx, p.Bucket, key, minio.StatObjectOptions{}); {
-	case minio.ToErrorResponse(err).Code == "NoSuchKey":
-		return "", fmt.Errorf("%s does not exist; clusterctl k3s snapshot list names those that do", p.Location(name))
-	case err != nil:
-		return "", p.failure("find "+p.Location(name), err)
-	case info.Size > maxSize:
-		return "", fmt.Errorf("%s is larger than %d GiB, which no snapshot of etcd is", p.Location(name), maxSize>>30)
-	}
-	if err := s3.FGetObject(ctx, p.Bucket, key, file, minio.GetObjectOptions{}); err != nil {
-		return "", p.failure("deliver "+p.Location(name), err)
-	}
-	if strings.HasSuffix(name, ".zip") {
-		if file, err = unzip(file); err != nil {
-			return "", fmt.Errorf("%s is damaged: %w", p.Location(name), err)
-		}
-	}
-	sum, err := Prepare(file, fit)
-	if err != nil {
-		return "", fmt.Errorf("%s %w", p.Location(name), err)
-	}
-	// One part at a time, since each is held in memory.
-	if _, err := s3.FPutObject(ctx, p.Bucket, p.stagedKey(id), file, minio.PutObjectOptions{NumThreads: 1, DisableContentSha256: true}); err != nil {
-		return "", p.failure("store the checked copy", err)
 	}
 	return sum, nil
 }
 
-func unzip(archive string) (string, error) {
-	reader, err := zip.OpenReader(archive)
-	if err != nil {
-		return "", err
-	}
-	defer reader.Close()
-	if len(reader.File) != 1 || reader.File[0].UncompressedSize64 > maxSize {
-		return "", errors.New("it does not hold one snapshot")
-	}
-	packed, err := reader.File[0].Open()
-	if err != nil {
-		return "", err
-	}
-	unpacked, err := os.Create(archive + ".unpacked")
-	if err != nil {
-		return "", err
-	}
-	_, err = io.Copy(unpacked, packed)
-	return unpacked.Name(), errors.Join(err, unpacked.Close())
+// Prepare checks a snapshot's file and readies it for a restore. It gives the new SHA-256. An error completes "the snapshot ...".
+// It opens the database in the calling process, which a corrupt one can crash.
+func Prepare(name string, fit Fit) (sum string, err error) {
+	prepared, err := etcdsnapshot.Prepare(name, etcdsnapshot.Options{
+		ServerPassword: fit.ServerPassword, Version: fit.Version, Gap: int64(fit.Round) * etcdsnapshot.RevisionGap,
+	})
+	return prepared.SHA256, err
 }

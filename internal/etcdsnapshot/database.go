@@ -1,0 +1,145 @@
+package etcdsnapshot
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+	"go.etcd.io/etcd/api/v3/mvccpb"
+)
+
+var (
+	// keyBucket maps each revision to a key and its value.
+	keyBucket   = []byte("key")
+	metaBucket  = []byte("meta")
+	alarmBucket = []byte("alarm")
+
+	scheduledCompaction = []byte("scheduledCompactRev")
+	finishedCompaction  = []byte("finishedCompactRev")
+)
+
+// A stored revision is its number in 8 bytes, "_", and its place in the transaction in 8 more. A further "t" marks a deletion.
+const revisionSize, tombstoneMark = 17, 't'
+
+func encodeRevision(number int64, place int) []byte {
+	return binary.BigEndian.AppendUint64(append(binary.BigEndian.AppendUint64(nil, uint64(number)), '_'), uint64(place))
+}
+
+func decodeRevision(stored []byte) (number int64, deletion bool, _ error) {
+	deletion = len(stored) == revisionSize+1 && stored[revisionSize] == tombstoneMark
+	// No cluster comes near the upper bound, which leaves room to add to the number.
+	if (len(stored) != revisionSize && !deletion) || stored[8] != '_' || binary.BigEndian.Uint64(stored) > math.MaxInt64/2 {
+		return 0, false, damaged("it holds a malformed revision")
+	}
+	return int64(binary.BigEndian.Uint64(stored)), deletion, nil
+}
+
+// checkPages reads the whole database, so that corruption shows here and not on the new server.
+// It leaves out bbolt's own words, which quote the content.
+func checkPages(tx *bbolt.Tx) error {
+	consistent := true
+	for range tx.Check() {
+		consistent = false
+	}
+	if !consistent {
+		return damaged("its pages do not fit together")
+	}
+	return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
+		if bucket == nil {
+			return damaged("it holds a value where a bucket belongs")
+		}
+		return bucket.ForEach(func(key, value []byte) error {
+			// Only reading the bytes shows whether they lie in the file.
+			crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
+			return nil
+		})
+	})
+}
+
+// keyspace is what a restore needs to know of etcd's keys.
+type keyspace struct {
+	bucket   *bbolt.Bucket
+	revision int64
+	// live has the latest values of the keys that matter and exist. They are mvccpb.KeyValues, and point into the mapped file.
+	live map[string][]byte
+}
+
+func readKeys(tx *bbolt.Tx) (*keyspace, error) {
+	keys, meta := &keyspace{bucket: tx.Bucket(keyBucket), live: map[string][]byte{}}, tx.Bucket(metaBucket)
+	if keys.bucket == nil || meta == nil {
+		return nil, Unfit("is no database of etcd")
+	}
+	// A compaction may have removed the latest revisions, if they were deletions.
+	for _, name := range [][]byte{scheduledCompaction, finishedCompaction} {
+		if stored := meta.Get(name); stored != nil {
+			number, _, err := decodeRevision(stored)
+			if err != nil {
+				return nil, err
+			}
+			keys.revision = max(keys.revision, number)
+		}
+	}
+	return keys, keys.bucket.ForEach(keys.read)
+}
+
+func (k *keyspace) read(revision, stored []byte) error {
+	number, deletion, err := decodeRevision(revision)
+	if err != nil {
+		return err
+	}
+	var entry mvccpb.KeyValue
+	if entry.Unmarshal(stored) != nil {
+		return damaged("it holds a malformed entry")
+	}
+	k.revision = max(k.revision, number)
+	if key := string(entry.Key); deletion {
+		delete(k.live, key)
+	} else if matters(key) {
+		k.live[key] = stored
+	}
+	return nil
+}
+
+func (k *keyspace) value(key string) []byte {
+	var entry mvccpb.KeyValue
+	_ = entry.Unmarshal(k.live[key]) // It was read once already.
+	return entry.Value
+}
+
+// delete writes tombstones for those of the keys that exist, as one transaction of etcd after the snapshot's last.
+func (k *keyspace) delete(keys []string) error {
+	place := 0
+	for _, key := range keys {
+		if k.live[key] == nil {
+			continue
+		}
+		tombstone, err := (&mvccpb.KeyValue{Key: []byte(key)}).Marshal()
+		if err != nil {
+			return err
+		}
+		if err := k.bucket.Put(append(encodeRevision(k.revision+1, place), tombstoneMark), tombstone); err != nil {
+			return err
+		}
+		place++
+	}
+	return nil
+}
+
+// clearAlarms removes the alarms of the old members. They would make the new cluster refuse writes, and k3s disarms only its own.
+func clearAlarms(tx *bbolt.Tx) error {
+	if err := tx.DeleteBucket(alarmBucket); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+		return err
+	}
+	_, err := tx.CreateBucket(alarmBucket)
+	return err
+}
+
+// bumpRevision moves the revision past any that a client has seen, and marks all before it as compacted.
+// Otherwise kubelets and controllers would keep their caches, and watch from a revision that is yet to come.
+func bumpRevision(tx *bbolt.Tx, number int64) error {
+	revision := encodeRevision(number, 0)
+	return errors.Join(tx.Bucket(keyBucket).Put(revision, []byte{}), tx.Bucket(metaBucket).Put(scheduledCompaction, revision))
+}
