@@ -32,13 +32,12 @@ func prepareInChild(ctx context.Context, file string, options etcdsnapshot.Optio
 		return etcdsnapshot.Prepared{}, err
 	}
 	// Both limits are many times what a sound database takes.
-	return runChild(ctx, task{
-		File: file, Options: options,
-		Memory: 512<<20 + uint64(info.Size())/16, CPU: time.Minute + time.Duration(info.Size()>>23)*time.Second,
-	})
+	memory, cpu := 512<<20+uint64(info.Size())/16, time.Minute+time.Duration(info.Size()>>23)*time.Second
+	return runChild(ctx, task{File: file, Options: options, Memory: memory, CPU: cpu}, 10*cpu)
 }
 
-func runChild(ctx context.Context, task task) (etcdsnapshot.Prepared, error) {
+// runChild gives no verdict at the timeout, which says only that the host is slow.
+func runChild(ctx context.Context, task task, timeout time.Duration) (etcdsnapshot.Prepared, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return etcdsnapshot.Prepared{}, err
@@ -47,8 +46,6 @@ func runChild(ctx context.Context, task task) (etcdsnapshot.Prepared, error) {
 	if err != nil {
 		return etcdsnapshot.Prepared{}, err
 	}
-	// Running out of this time says that the machine is slow, and nothing about the snapshot.
-	timeout := 10 * task.CPU
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it took more than %s", timeout))
 	defer cancel()
 
@@ -67,7 +64,7 @@ func runChild(ctx context.Context, task task) (etcdsnapshot.Prepared, error) {
 		return etcdsnapshot.Prepared{}, fmt.Errorf("the snapshot's check was stopped: %w", context.Cause(ctx))
 	case !began:
 		return etcdsnapshot.Prepared{}, fmt.Errorf("the snapshot's check did not start: %w", cmp.Or(err, errors.New("the program ignored it")))
-	// The kernel counts more coarsely than it reports.
+	// At the limit of processor time the kernel kills the child, and may report a little less than the limit.
 	case state.ExitCode() == goCrashStatus || state.UserTime()+state.SystemTime() > task.CPU*9/10:
 		return etcdsnapshot.Prepared{}, etcdsnapshot.Unfit("is damaged: its database crashes the check; choose another")
 	}
