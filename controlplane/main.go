@@ -12,6 +12,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/controller"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/webhook"
+	"github.com/kthrees/cluster-api-k3s/internal/staging"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
 
@@ -20,6 +21,7 @@ import (
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions;customresourcedefinitions/status,resourceNames=kthreescontrolplanes.controlplane.cluster.x-k8s.io;kthreescontrolplanetemplates.controlplane.cluster.x-k8s.io,verbs=patch
 
 func main() {
+	staging.RunChildIfAsked()
 	manager.Program{
 		Name: "kthrees-control-plane-manager",
 		// The Lease of the provider that we replace, so that the two never lead together.
@@ -27,7 +29,7 @@ func main() {
 		Kinds:            []client.Object{&controlplanev1.KThreesControlPlane{}, &controlplanev1.KThreesControlPlaneTemplate{}},
 		Setup: func(ctx context.Context, mgr ctrl.Manager, options manager.Options) error {
 			webhook.Setup(mgr)
-			return errors.Join(controller.Setup(ctx, mgr, options), metrics.Setup(mgr, options.WatchFilter))
+			return errors.Join(staging.CleanScratch(), controller.Setup(ctx, mgr, options), metrics.Setup(mgr, options.WatchFilter))
 		},
 	}.Main()
 }

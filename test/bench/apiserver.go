@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -80,8 +81,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.watchNodes(w, r, restwatch.NewEncoder(streaming.NewEncoder(stream.NewFrameWriter(w), stream.Serializer), encoder))
 	case r.URL.Path == "/api/v1/nodes":
 		_ = encoder.Encode(&list, w)
-	case r.URL.Path == "/api/v1/namespaces/kube-system":
-		_ = encoder.Encode(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem}}, w)
+	case r.URL.Path == "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases":
+		_ = scheme.Codecs.EncoderForVersion(codec.Serializer, coordinationv1.SchemeGroupVersion).Encode(apiServerLeases(), w)
 	case r.URL.Path == snapshotsPath && watches:
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
@@ -91,6 +92,15 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.NotFound(w, r)
 	}
+}
+
+// apiServerLeases are renewed every ten seconds.
+func apiServerLeases() *coordinationv1.LeaseList {
+	lease := coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
+		Name: "apiserver-" + strings.Repeat("a", 26), ResourceVersion: fmt.Sprint(time.Now().Unix() / 10),
+		ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "k3s", FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(`{"f:` + strings.Repeat("a", 400) + `":{}}`)}},
+	}}
+	return &coordinationv1.LeaseList{Items: slices.Repeat([]coordinationv1.Lease{lease}, servers)}
 }
 
 const snapshotsPath = "/apis/k3s.cattle.io/v1/etcdsnapshotfiles"
@@ -104,7 +114,7 @@ var snapshotFiles = func() string {
 			`"spec":{"snapshotName":%[1]q,"nodeName":"server","location":"file:///var/lib/rancher/k3s/server/db/snapshots/%[1]s"},"status":{"creationTime":%[3]q,"readyToUse":true,"size":"5000000"}}`,
 			name, strings.Repeat("a", 900), time.Now().Add(-time.Duration(i)*time.Hour).UTC().Format(time.RFC3339)))
 	}
-	return `{"metadata":{"resourceVersion":"1"},"items":[` + strings.Join(items, ",") + `]}`
+	return `{"apiVersion":"k3s.cattle.io/v1","kind":"ETCDSnapshotFileList","metadata":{"resourceVersion":"1"},"items":[` + strings.Join(items, ",") + `]}`
 }()
 
 func (s *site) tunnel(w http.ResponseWriter, r *http.Request) {

@@ -2,9 +2,11 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/records"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -15,7 +17,12 @@ import (
 // gatherRestore makes a server the restoring one, but only while the record says that its restore runs.
 func gatherRestore(ctx context.Context, store credentials.Store, config *bootstrapv1.KThreesConfig, record *birth.Record, in *k3sconfig.Inputs) error {
 	id := config.Annotations[bootstrapv1.RestoreAnnotation]
-	entry := record.Restore(id)
+	operations, err := records.Operations(ctx, store)
+	// A restore that v0.5.0 began is in the birth record alone.
+	if unusable, ok := errors.AsType[*credentials.UnusableError](err); err != nil && (!ok || !unusable.Missing) {
+		return err
+	}
+	entry := operations.Including(record.Restores).Restore(id)
 	if entry == nil || entry.Phase != plan.Restoring || time.Until(entry.Deadline) < time.Second {
 		return waitFor(bootstrapv1.WaitingForControlPlaneReason, "This server is for restore %s, which is not at that step; see the control plane's Restored condition", id)
 	}

@@ -1,147 +1,187 @@
-// Package controller runs each KThreesControlPlane: it observes, lets pkg/plan decide, acts, and reports.
+// Package controller runs the loop of each KThreesControlPlane: observe, preflight, decide, act, report.
 package controller
 
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
+	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/tools/events"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
-	"github.com/kthrees/cluster-api-k3s/controlplane/internal/status"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
-var controlPlaneKind = controlplanev1.GroupVersion.WithKind("KThreesControlPlane")
-
 // afterStep is the pause between one step and the look at its result.
 const afterStep = 250 * time.Millisecond
 
+// retiredConditions are those of k3s-io/cluster-api-k3s that KThrees does not set.
+var retiredConditions = []string{
+	"Ready", "Resized", "MachinesCreated", "MachinesSpecUpToDate", "CertificatesAvailable", "TokenAvailable",
+	"ControlPlaneComponentsHealthy", "EtcdClusterHealthyCondition",
+}
+
 type reconciler struct {
-	client       client.Client
-	cached, live view
-	recorder     events.EventRecorder
-	prober       *workload.Prober
+	*act.Actor
+	cached, live observe.Observer
 	filter       manager.WatchFilter
+	// memories maps a ctrl.Request to its *memory.
+	memories sync.Map
+}
+
+// memory is what one control plane's reconciles, which never overlap, pass on to each other.
+type memory struct {
+	// pending is a live round whose probe was too slow to wait for.
+	pending *round
+	repeats decision.Repeats
+	// upkeepErr is from the last upkeep.
+	upkeepErr error
+}
+
+// round is one pass from an observation to a decision.
+type round struct {
+	*observe.Observation
+	decision.Decision
+	// target is nil when there is nothing to probe, or no way to.
+	target *workload.Target
+	// stored is the control plane as the API server has it.
+	stored *controlplanev1.KThreesControlPlane
+	// stepProbe is the probe that a live round has started.
+	stepProbe *workload.StepProbe
+}
+
+func newRound(o *observe.Observation) *round {
+	r := &round{Observation: o, stored: o.ControlPlane}
+	r.Preflight = decision.Check(&o.Facts)
+	r.target = o.Target(r.Preflight)
+	return r
+}
+
+func (r *reconciler) decide(request ctrl.Request, round *round, result probe.Result) {
+	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, r.SnapshotJob(request))
+}
+
+// isNewRefusal reports whether the decision is a refusal that the status does not show yet.
+func (r *round) isNewRefusal() bool {
+	return r.Action.Kind == plan.Wait && !r.Action.Expected && r.Action.Reason != conditions.GetReason(r.ControlPlane, controlplanev1.SettledCondition)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	controlPlane, cluster, err := r.cached.controlPlane(ctx, request.NamespacedName)
+	controlPlane, cluster, err := r.cached.ControlPlane(ctx, request.NamespacedName)
 	if apierrors.IsNotFound(err) || (err == nil && !r.filter.Admits(controlPlane)) {
-		r.prober.Forget(request)
+		r.forget(request)
 		return ctrl.Result{}, nil
 	}
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if added, err := finalizers.EnsureFinalizer(ctx, r.client, controlPlane, controlplanev1.Finalizer); err != nil || added {
+	if added, err := finalizers.EnsureFinalizer(ctx, r.Client, controlPlane, controlplanev1.Finalizer); err != nil || added {
 		return ctrl.Result{}, err
 	}
-	if repaired, err := manager.RepairConditions(ctx, r.client, controlPlane, retiredConditions...); repaired {
+	if repaired, err := manager.RepairConditions(ctx, r.Client, controlPlane, retiredConditions...); repaired {
 		return ctrl.Result{}, err
 	}
 	// The helper moves the condition's generation in memory only, and leaves that write to the status.
 	stored := controlPlane.DeepCopy()
-	if isPaused, patched, err := paused.EnsurePausedCondition(ctx, r.client, cluster, controlPlane); err != nil || isPaused || patched {
+	if isPaused, patched, err := paused.EnsurePausedCondition(ctx, r.Client, cluster, controlPlane); err != nil || isPaused || patched {
 		if isPaused {
-			r.prober.Forget(request)
+			r.forget(request)
 		}
 		return ctrl.Result{}, err
 	}
 
-	o, err := r.observe(ctx, r.cached, controlPlane, cluster)
+	o, err := r.cached.Observe(ctx, controlPlane, cluster)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	o.stored = stored
-	upkeepErr := r.upkeep(ctx, o)
-	snapshot := r.prober.Latest(request)
-	if o.target != nil && snapshot == nil {
-		// A status written now would forget, on every restart, what the last probe found.
-		r.prober.Poll(request, *o.target, 0)
-		return ctrl.Result{}, upkeepErr
-	}
-	o.decide(snapshot)
-
-	if o.action.Changes() {
-		if o, err = r.lookAgain(ctx, request); o == nil {
-			return ctrl.Result{}, err
-		}
-	}
-	next, stepErr := afterStep, error(nil)
-	if o.action.Changes() {
-		stepErr = r.act(ctx, o)
-	} else {
-		r.startAwaitedJob(o)
-		next = r.poll(request, o)
-	}
-	if o.action.Kind == plan.Rest {
-		// The remediated Machine was one too many, so no replacement took the note.
-		upkeepErr = errors.Join(upkeepErr, r.noteRemediation(ctx, o, ""))
-	}
-	if err := errors.Join(upkeepErr, stepErr, r.noteExpiries(ctx, o), r.report(ctx, o, stepErr)); err != nil {
+	cached := newRound(o)
+	cached.stored = stored
+	next, err := r.run(ctx, request, cached)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: next, Priority: new(0)}, nil
 }
 
-// lookAgain decides anew from live reads and a new probe. No step is taken on what a cache remembers.
-// It gives nil if nothing may be done now.
-func (r *reconciler) lookAgain(ctx context.Context, request ctrl.Request) (*observation, error) {
-	controlPlane, cluster, err := r.live.controlPlane(ctx, request.NamespacedName)
-	if err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	if annotations.HasPaused(controlPlane) || (cluster != nil && annotations.IsPaused(cluster, controlPlane)) {
-		return nil, nil
-	}
-	o, err := r.observe(ctx, r.live, controlPlane, cluster)
-	if err != nil {
-		return nil, err
-	}
-	var snapshot *workload.Snapshot
-	if o.target != nil {
-		if snapshot = r.prober.ForStep(request, *o.target); snapshot == nil {
-			return nil, nil
+// run decides from the caches and the last probe. If that calls for a step or a new refusal, it decides again from
+// live reads and a new probe. It says when to look again if no watch fires.
+func (r *reconciler) run(ctx context.Context, request ctrl.Request, cached *round) (time.Duration, error) {
+	entry, _ := r.memories.LoadOrStore(request, &memory{})
+	m := entry.(*memory)
+	if live := m.pending; live != nil {
+		if !live.stepProbe.Ended() {
+			return 0, nil
 		}
+		if m.pending = nil; sameIntent(live, cached) {
+			return r.conclude(ctx, request, m, live)
+		}
+		ctrl.LoggerFrom(ctx).Info("The spec or the Machines have changed during a slow probe, so the decision is made again")
 	}
-	o.decide(snapshot)
-	return o, nil
+
+	m.upkeepErr = r.Upkeep(ctx, cached.Observation, cached.Preflight)
+	var result probe.Result
+	if cached.target != nil {
+		latest := r.Prober.Latest(request)
+		if latest == nil {
+			// A status written now would forget, on every restart, what the last probe found.
+			r.Prober.Poll(request, *cached.target, 0)
+			return 0, m.upkeepErr
+		}
+		result = *latest
+	}
+	r.decide(request, cached, result)
+	if !cached.Action.Changes() && !cached.isNewRefusal() {
+		return r.finish(ctx, request, m, cached, nil)
+	}
+	if pause := m.repeats.Pause(cached.Action, cached.Facts.Now); pause > 0 {
+		return pause, m.upkeepErr
+	}
+
+	live, err := r.lookAgain(ctx, request)
+	if live == nil {
+		return 0, err
+	}
+	if live.stepProbe != nil && !live.stepProbe.Ended() {
+		m.pending = live
+		return 0, nil
+	}
+	return r.conclude(ctx, request, m, live)
 }
 
-// report writes the statuses, each only if it has changed.
-func (r *reconciler) report(ctx context.Context, o *observation, stepErr error) error {
-	facts := o.facts()
-	if stepErr != nil {
-		facts.Action = plan.Action{Kind: plan.Wait, Why: *plan.Because(plan.StepFailedReason, "%s failed, and is tried again: %v", o.action.Message, stepErr)}
+// finish starts the background work, and reports.
+func (r *reconciler) finish(ctx context.Context, request ctrl.Request, m *memory, round *round, stepErr error) (time.Duration, error) {
+	next := afterStep
+	if round.target != nil {
+		r.WorkloadUpkeep(round.Observation, &round.Decision, *round.target)
 	}
-	var errs []error
-	for _, machine := range slices.Concat(o.machines, slices.DeleteFunc(o.awaitingNodes(), func(m *clusterv1.Machine) bool { return isServer(m) })) {
-		updated := machine.DeepCopy()
-		status.SetMachine(updated, facts, awaitsNode(machine))
-		errs = append(errs, manager.PatchStatus(ctx, r.client, machine, updated))
+	if !round.Action.Changes() {
+		next = r.poll(request, round)
 	}
+	upkeepErr := errors.Join(m.upkeepErr, r.KeepNotes(ctx, round.Observation, &round.Decision))
+	if err := errors.Join(stepErr, r.report(ctx, request, round, stepErr, upkeepErr)); err != nil {
+		return 0, errors.Join(err, upkeepErr)
+	}
+	// Returning the error would slow the probes down with the retries.
+	if upkeepErr != nil {
+		ctrl.LoggerFrom(ctx).Error(upkeepErr, "Cannot bring the cluster's objects up to date")
+		next = min(next, pollWaiting)
+	}
+	return next, nil
+}
 
-	why := facts.Action.Why
-	refusal := facts.Action.Kind == plan.Wait && !strings.HasPrefix(why.Reason, "WaitingFor")
-	if refusal && why.Reason != conditions.GetReason(o.controlPlane, controlplanev1.SettledCondition) {
-		r.recorder.Eventf(o.controlPlane, nil, corev1.EventTypeWarning, why.Reason, string(plan.Wait), "%.1000s", why.Message)
-	}
-	updated := o.controlPlane.DeepCopy()
-	status.SetControlPlane(updated, facts)
-	return errors.Join(append(errs, manager.PatchStatus(ctx, r.client, o.stored, updated))...)
+func (r *reconciler) forget(request ctrl.Request) {
+	r.Prober.Forget(request)
+	r.Jobs.Forget(request)
+	r.memories.Delete(request)
 }

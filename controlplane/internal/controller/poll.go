@@ -1,18 +1,16 @@
 package controller
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
-// etcd has no watch, so it is polled: quickly during a change, and slowly where the lookout would call for a probe.
+// etcd has no watch, so it is polled: quickly during a change, and slowly where the cluster watcher would call for a probe.
 const (
 	pollChanging = 2 * time.Second
 	pollWaiting  = 10 * time.Second
@@ -23,42 +21,48 @@ const (
 )
 
 // poll keeps the probes coming, and says when to look again if no watch fires.
-func (r *reconciler) poll(request ctrl.Request, o *observation) time.Duration {
-	interval := o.pollInterval()
-	if o.state.Initialized {
-		r.prober.Watch(request, o.target)
+func (r *reconciler) poll(request ctrl.Request, round *round) time.Duration {
+	interval := round.pollInterval()
+	if round.State.Initialized {
+		r.Prober.Watch(request, round.target)
 	}
-	if o.target != nil {
-		if o.cloudConfigIsNew() || !equality.Semantic.DeepEqual(o.target.S3Config, o.snapshot.S3Config) {
-			r.prober.Expire(request)
-		}
-		interval = r.prober.Poll(request, *o.target, interval)
+	if round.target != nil {
+		interval = r.Prober.Poll(request, *round.target, interval)
 	}
-	if untilRollout := o.state.Spec.RolloutAfter.Sub(o.state.Now); untilRollout > 0 {
+	if untilRollout := round.State.Spec.RolloutAfter.Sub(round.State.Now); untilRollout > 0 {
 		return min(interval, untilRollout)
 	}
 	return interval
 }
 
-func (o *observation) pollInterval() time.Duration {
-	now := o.state.Now
+func (r *round) pollInterval() time.Duration {
+	now := r.State.Now
 	deleting := func(m *clusterv1.Machine) bool { return m.DeletionTimestamp != nil }
 	recent := func(m *clusterv1.Machine) bool {
 		return now.Sub(m.CreationTimestamp.Time) < changeWindow || (deleting(m) && now.Sub(m.DeletionTimestamp.Time) < changeWindow)
 	}
 	// A host cannot boot without its user data, whose arrival is an event of the Machine.
 	cannotBoot := func(m *clusterv1.Machine) bool { return m.Spec.Bootstrap.DataSecretName == nil }
-	switch resting := o.action.Kind == plan.Rest; {
-	case resting && !slices.ContainsFunc(o.awaitingNodes(), recent) && cmp.Or(o.snapshot.Undelivered, o.snapshot.S3Undelivered) == nil:
+	switch resting := r.Action.Kind == plan.Rest; {
+	case resting && !slices.ContainsFunc(r.AwaitingNodes(), recent) && r.allDelivered():
 		return pollResting
-	case !resting && o.restoring():
+	case !resting && r.Restoring && r.Action.Expected:
 		return pollChanging
-	case !resting && slices.ContainsFunc(o.machines, cannotBoot) && !slices.ContainsFunc(o.machines, deleting):
+	case !resting && slices.ContainsFunc(r.Servers, cannotBoot) && !slices.ContainsFunc(r.Servers, deleting):
 		return pollSilent
-	case !resting && slices.ContainsFunc(o.machines, recent):
+	case !resting && slices.ContainsFunc(r.Servers, recent):
 		return pollChanging
-	case o.state.Initialized && o.target != nil && o.snapshot.NodesUnreadable != nil:
+	case r.State.Initialized && r.target != nil && !r.State.APIAnswers:
 		return pollSilent
 	}
 	return pollWaiting
+}
+
+func (r *round) allDelivered() bool {
+	for name := range r.Facts.Deliveries {
+		if r.Undelivered(&r.Facts, name, nil) != nil {
+			return false
+		}
+	}
+	return true
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -31,7 +32,8 @@ func TestEtcdIsPolledQuicklyOnlyWhileAMemberCanComeOrGo(t *testing.T) {
 		"the next server has no user data": {plan.Wait, []*clusterv1.Machine{booting, withoutData}, pollSilent},
 		"meanwhile another leaves":         {plan.Wait, []*clusterv1.Machine{leaving, withoutData}, pollChanging},
 	} {
-		o := &observation{machines: c.machines, action: plan.Action{Kind: c.action}, state: plan.State{Now: now}}
+		o := &round{Observation: &observe.Observation{Servers: c.machines}}
+		o.Action.Kind, o.State.Now = c.action, now
 		NewWithT(t).Expect(o.pollInterval()).To(Equal(c.want), name)
 	}
 }

@@ -17,9 +17,12 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/jobs"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
-	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 	"github.com/kthrees/cluster-api-k3s/pkg/sources"
@@ -55,12 +58,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 	}
 	live := mgr.GetAPIReader()
 	r := &reconciler{
-		client:   mgr.GetClient(),
-		cached:   view{objects: mgr.GetClient(), secrets: secrets, inputs: inputs},
-		live:     view{objects: live, secrets: live, inputs: live, isLive: true},
-		recorder: mgr.GetEventRecorder(controllerName),
-		prober:   &workload.Prober{},
-		filter:   options.WatchFilter,
+		Actor:  &act.Actor{Client: mgr.GetClient(), Live: live, Recorder: mgr.GetEventRecorder(controllerName), Prober: &workload.Prober{}, Jobs: &jobs.Runner{}},
+		cached: observe.Observer{Objects: mgr.GetClient(), Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex},
+		live:   observe.Observer{Objects: live, Secrets: live, Inputs: live, Mapper: mgr.GetRESTMapper(), DryRun: client.NewDryRunClient(mgr.GetClient())},
+		filter: options.WatchFilter,
 	}
 	if err := errors.Join(
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
@@ -71,10 +72,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 		return err
 	}
 
-	ofServers := predicate.NewPredicateFuncs(isServer)
+	ofServers := predicate.NewPredicateFuncs(observe.IsServer)
 	ofInterest := predicate.NewPredicateFuncs(func(obj client.Object) bool {
 		machine, ok := obj.(*clusterv1.Machine)
-		return isServer(obj) || (ok && awaitsNode(machine))
+		return observe.IsServer(obj) || (ok && observe.AwaitsNode(machine))
 	})
 	ofInterest.DeleteFunc = nil // The last worker to go lets a teardown proceed.
 	// A config that we have just made, and may have to take back, must not cut a retry's delay short.
@@ -93,13 +94,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOf), noResync).
 		Watches(manager.Metadata(k3sconfig.SecretKind), handler.EnqueueRequestsFromMapFunc(r.readersOf(secretIndex)), noResync).
 		Watches(manager.Metadata(k3sconfig.ConfigMapKind), handler.EnqueueRequestsFromMapFunc(r.readersOf(configMapIndex)), noResync).
-		WatchesRawSource(r.prober).
+		WatchesRawSource(r.Prober).
+		WatchesRawSource(r.Jobs).
 		Complete(r)
-}
-
-func isServer(obj client.Object) bool {
-	_, labelled := obj.GetLabels()[clusterv1.MachineControlPlaneLabel]
-	return labelled
 }
 
 func controlPlaneOf(_ context.Context, obj client.Object) []ctrl.Request {
@@ -112,13 +109,13 @@ func controlPlaneOf(_ context.Context, obj client.Object) []ctrl.Request {
 
 func (r *reconciler) controlPlaneOfMember(ctx context.Context, obj client.Object) []ctrl.Request {
 	key := client.ObjectKey{Namespace: obj.GetNamespace()}
-	if ref := metav1.GetControllerOf(obj); ref != nil && ref.Kind == controlPlaneKind.Kind {
+	if ref := metav1.GetControllerOf(obj); ref != nil && ref.Kind == desired.ControlPlaneKind.Kind {
 		key.Name = ref.Name
 		return []ctrl.Request{{NamespacedName: key}}
 	}
 	key.Name = obj.GetLabels()[clusterv1.ClusterNameLabel]
 	cluster := &clusterv1.Cluster{}
-	if err := r.client.Get(ctx, key, cluster); err != nil {
+	if err := r.Client.Get(ctx, key, cluster); err != nil {
 		return nil
 	}
 	return controlPlaneOf(ctx, cluster)
@@ -130,7 +127,7 @@ func secretsOf(obj client.Object) []string {
 		return nil
 	}
 	config := &controlPlane.Spec.KThreesConfigSpec
-	return slices.Concat(sources.Names(config, k3sconfig.SecretKind), credentials.SecretNames(clusterNameOf(controlPlane)),
+	return slices.Concat(sources.Names(config, k3sconfig.SecretKind), observe.SecretNames(controlPlane),
 		[]string{cloudconfig.SourceName(controlPlane.Spec.CloudConfig), ptr.Deref(config.ServerConfig.EtcdSnapshots.S3, bootstrapv1.SnapshotS3{}).SecretName})
 }
 
@@ -144,9 +141,9 @@ func configMapsOf(obj client.Object) []string {
 
 func (r *reconciler) readersOf(index string) handler.MapFunc {
 	return func(ctx context.Context, source client.Object) []ctrl.Request {
-		requests := manager.Requests(ctx, r.client, &controlplanev1.KThreesControlPlaneList{}, source.GetNamespace(), index, source.GetName())
+		requests := manager.Requests(ctx, r.Client, &controlplanev1.KThreesControlPlaneList{}, source.GetNamespace(), index, source.GetName())
 		for _, request := range requests {
-			r.prober.Expire(request) // The last probe may have used other credentials.
+			r.Prober.Expire(request) // The last probe may have used other credentials.
 		}
 		return requests
 	}

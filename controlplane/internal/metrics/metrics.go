@@ -95,7 +95,8 @@ func collect(controlPlane *controlplanev1.KThreesControlPlane, gauge func(*prome
 			}
 		}
 	}
-	if voters > 0 || conditions.GetReason(controlPlane, controlplanev1.EtcdClusterHealthyCondition) == plan.QuorumLostReason {
+	// With no members known, etcd is called unhealthy only if it has lost its quorum.
+	if voters > 0 || conditions.IsFalse(controlPlane, controlplanev1.EtcdClusterHealthyCondition) {
 		gauge(quorumMargin, int64(healthy-plan.Quorum(voters)))
 	}
 	gauge(voterCount, int64(voters))

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,10 +27,17 @@ const (
 	nodeNotReadyReason   = "NodeNotReady"
 	notAMemberReason     = "NotAMember"
 	learnerReason        = "Learner"
-
-	// DeliveringReason stands between a change of the cloud config and the probe that delivers it.
-	DeliveringReason = "Delivering"
+	syncedReason         = "Synced"
+	syncFailedReason     = "SyncFailed"
 )
+
+// SyncFailed explains an error of upkeep. It gives nil for none.
+func SyncFailed(err error) *plan.Why {
+	if err == nil {
+		return nil
+	}
+	return plan.Because(syncFailedReason, "Some of the cluster's objects cannot be brought up to date, which is tried again. Mend what this names: %.2000s", err)
+}
 
 func (f Facts) controlPlaneConditions() []metav1.Condition {
 	s := f.State
@@ -49,7 +57,7 @@ func (f Facts) controlPlaneConditions() []metav1.Condition {
 		trueUnless(controlplanev1.InitializedCondition, plan.InitializedReason, notInitialized),
 		f.activity(clusterv1.ScalingUpCondition, have < want, fmt.Sprintf("%d of %d servers exist", have, want)),
 		f.activity(clusterv1.ScalingDownCondition, have > want, fmt.Sprintf("%d servers exist where %d are wanted", have, want)),
-		f.activity(clusterv1.DeletingCondition, s.Deleting, fmt.Sprintf("%d servers remain", have)),
+		f.activity(clusterv1.DeletingCondition, s.Deleting, fmt.Sprintf("%d servers remain", have)+f.keptToken()),
 		f.machinesReady(),
 	}
 	switch {
@@ -71,6 +79,7 @@ func (f Facts) controlPlaneConditions() []metav1.Condition {
 	}
 	return append(all,
 		trueUnless(clusterv1.AvailableCondition, clusterv1.AvailableReason, notInitialized, f.unavailable()),
+		trueUnless(controlplanev1.ObjectsSyncedCondition, syncedReason, SyncFailed(f.UpkeepErr)),
 		trueUnless(controlplanev1.CredentialsAvailableCondition, clusterv1.AvailableReason, f.Credentials),
 		f.activity(clusterv1.RollingOutCondition, len(f.outdated()) > 0, fmt.Sprintf("%d servers are outdated", len(f.outdated()))),
 		f.machinesUpToDate(), f.remediating(), f.inputsCurrent(),
@@ -85,20 +94,25 @@ func (f Facts) activity(conditionType string, active bool, summary string) metav
 	return is(conditionType, conditionType, summary+". "+f.Action.Message)
 }
 
-// unavailable takes a read through the API server as proof of a quorum, should etcd's own state be out of reach.
+// unavailable takes a read through the API server as proof of a quorum. Counting healthy members would not do:
+// one that has just joined may vote before it answers us.
 func (f Facts) unavailable() *plan.Why {
-	s := f.State
-	switch voters, healthy := s.Voters(); {
+	switch s := f.State; {
 	case len(s.Machines) == 0:
 		return &f.Action.Why
-	case s.NodesUnreadable != nil && s.Etcd.Unreadable != nil:
-		return s.Etcd.Unreadable
 	case s.NodesUnreadable != nil:
-		return s.NodesUnreadable
-	case !s.ExternalDatastore && s.Etcd.Unreadable == nil && f.FallbackCause == "" && healthy < plan.Quorum(voters):
-		return plan.Because(plan.QuorumAtRiskReason, "Only %d of etcd's %d voters are healthy; see the EtcdClusterHealthy condition", healthy, voters)
+		return cmp.Or(s.RefusesWrites(), s.Etcd.Unreadable, s.NodesUnreadable)
+	default:
+		return s.RefusesWrites()
 	}
-	return nil
+}
+
+// keptToken completes the message of a deletion.
+func (f Facts) keptToken() string {
+	if f.State.Spec.Config.ServerConfig.EtcdSnapshots.S3 == nil {
+		return ""
+	}
+	return fmt.Sprintf(". The snapshots in S3 stay, and are of no use without the server token. If KThrees made that, it stays in Secret %s-snapshot-token-<hash>", f.Cluster)
 }
 
 // firstStuck prefers a Machine whose Node exists, since its cause is certain.
@@ -107,7 +121,7 @@ func (f Facts) firstStuck() *plan.Why {
 	if len(names) == 0 {
 		return nil
 	}
-	name := names[max(0, slices.IndexFunc(names, func(name string) bool { return f.Stuck[name].Reason != plan.NoNodeReason }))]
+	name := names[max(0, slices.IndexFunc(names, func(name string) bool { return !f.Stuck[name].Expected }))]
 	if len(names) > 1 {
 		return plan.Because(f.Stuck[name].Reason, "Machine %s, one of %d without a usable Node: %s", name, len(names), f.Stuck[name].Message)
 	}
@@ -160,7 +174,7 @@ func (f Facts) remediationOf(m plan.Machine) *plan.Why {
 func (f Facts) etcdAccessible(notInitialized *plan.Why) metav1.Condition {
 	if notInitialized == nil && f.State.Etcd.Unreadable == nil && f.FallbackCause != "" {
 		return is(controlplanev1.EtcdAccessibleCondition, fallbackReason,
-			"Going through k3s's Node condition and annotation, which show no leader and no alarms, because "+f.FallbackCause)
+			"Members' health is read from their Nodes, and k3s removes them, because "+f.FallbackCause)
 	}
 	return trueUnless(controlplanev1.EtcdAccessibleCondition, directReason, notInitialized, f.State.Etcd.Unreadable)
 }
@@ -171,8 +185,8 @@ func (f Facts) etcdHealthy(notInitialized *plan.Why) metav1.Condition {
 	case notInitialized != nil:
 		return unknown(conditionType, notInitialized)
 	case unreadable == nil:
-		return trueUnless(conditionType, healthyReason, f.State.Unsteady(""))
-	case unreadable.Reason == plan.QuorumLostReason:
+		return trueUnless(conditionType, healthyReason, f.State.RefusesWrites(), f.State.Unsteady(""))
+	case f.State.Etcd.Outage == plan.NoLeader:
 		return isNot(conditionType, unreadable.Reason, unreadable.Message)
 	default:
 		return unknown(conditionType, unreadable)

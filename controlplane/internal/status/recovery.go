@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
-	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -35,7 +35,7 @@ type Snapshots struct {
 	// Problem is why k3s lacks the settings of S3.
 	Problem *plan.Why
 	// Attempts is nil while k3s's list cannot be read.
-	Attempts []workload.EtcdSnapshot
+	Attempts []probe.Snapshot
 }
 
 func (f Facts) setRecovery(controlPlane *controlplanev1.KThreesControlPlane) {
@@ -58,7 +58,7 @@ func (f Facts) setRecovery(controlPlane *controlplanev1.KThreesControlPlane) {
 		return
 	}
 	// While the cluster is down, the last snapshot that was seen is the one to know of.
-	if good, found := f.Snapshots.newest(func(s workload.EtcdSnapshot) bool {
+	if good, found := f.Snapshots.newest(func(s probe.Snapshot) bool {
 		return s.Problem == "" && strings.HasPrefix(s.Location, f.Snapshots.Place)
 	}); found {
 		status.LastSnapshot = &controlplanev1.SnapshotStatus{Name: good.Name, Location: good.Location, Time: metav1.NewTime(good.Time)}
@@ -70,7 +70,7 @@ func (f Facts) setRecovery(controlPlane *controlplanev1.KThreesControlPlane) {
 	conditions.Set(controlPlane, trueUnless(controlplanev1.SnapshotsCurrentCondition, currentReason, f.Snapshots.Problem, f.snapshotTrouble(status.LastSnapshot)))
 }
 
-func (s Snapshots) newest(counts func(workload.EtcdSnapshot) bool) (newest workload.EtcdSnapshot, found bool) {
+func (s Snapshots) newest(counts func(probe.Snapshot) bool) (newest probe.Snapshot, found bool) {
 	for _, attempt := range s.Attempts {
 		if counts(attempt) && cmp.Or(attempt.Time.Compare(newest.Time), cmp.Compare(attempt.Location, newest.Location)) > 0 {
 			newest, found = attempt, true
@@ -84,7 +84,7 @@ func (f Facts) snapshotTrouble(last *controlplanev1.SnapshotStatus) *plan.Why {
 	if last != nil && strings.HasPrefix(last.Location, f.Snapshots.Place) {
 		lastGood = last.Time.Time
 	}
-	if failed, found := f.Snapshots.newest(func(s workload.EtcdSnapshot) bool { return s.Problem != "" && s.Time.After(lastGood) }); found {
+	if failed, found := f.Snapshots.newest(func(s probe.Snapshot) bool { return s.Problem != "" && s.Time.After(lastGood) }); found {
 		return plan.Because(plan.SnapshotFailedReason, "The last snapshot failed: %.1000s. Check the S3 Secret, the bucket and the servers' disks", strings.TrimSuffix(failed.Problem, "."))
 	}
 	since := lastGood
@@ -104,6 +104,9 @@ func (f Facts) expiring() *plan.Why {
 	switch {
 	case first.Expiry.Sub(f.State.Now) > expiryWarning:
 		return nil
+	case first.Kind == "Secret" && first.Name == f.Cluster+"-kubeconfig":
+		return plan.Because(expiringReason, "The client certificate in Secret %s expires at %s, and KThrees does not renew it. "+
+			"Put a new kubeconfig there, or delete the Secret to have one made from the cluster's CAs", first.Name, when)
 	case first.Kind == "Secret":
 		return plan.Because(expiringReason, "The CA in Secret %s expires at %s. Rotate it with k3s certificate rotate-ca, and put the new one in the Secret", first.Name, when)
 	}

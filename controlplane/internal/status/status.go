@@ -37,6 +37,8 @@ type Facts struct {
 	Restore *plan.RestoreRecord
 	// Stuck says, by name, why servers and workers have no usable Node. It is nil while that is not known.
 	Stuck map[string]*plan.Why
+	// UpkeepErr is why some of the cluster's objects could not be brought up to date.
+	UpkeepErr error
 }
 
 // Delivery is how spec.cloudConfig has fared.

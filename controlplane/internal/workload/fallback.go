@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -25,6 +27,10 @@ const (
 
 	removeAnnotation  = "etcd.k3s.cattle.io/remove"
 	removedAnnotation = "etcd.k3s.cattle.io/removed-node-name"
+	addressAnnotation = "etcd.k3s.cattle.io/node-address"
+
+	// placeholderLabel is on a Node that exists only so that k3s removes a member which has none.
+	placeholderLabel = "controlplane.cluster.x-k8s.io/kthrees-placeholder"
 )
 
 // fallbackMembers takes the members from k3s's supervisor, and their health from what etcd's leader notes on each Node.
@@ -45,9 +51,7 @@ func (t Target) fallbackMembers(ctx context.Context, nodes []corev1.Node, now ti
 	if err != nil {
 		return nil, errors.New("no server gives its member list for the server token")
 	}
-	for i := range members {
-		members[i].Health, members[i].Problem = notedHealth(members[i], nodes, now)
-	}
+	addNotes(members, nodes, now)
 	return members, nil
 }
 
@@ -76,22 +80,40 @@ func (t Target) databaseInfo(ctx context.Context, client *http.Client) ([]plan.M
 	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&info); err != nil {
 		return nil, err
 	}
-	if len(info.Members) == 0 {
-		return nil, errors.New("no members")
-	}
 	var members []plan.Member
 	for _, m := range info.Members {
 		members = append(members, newMember(m.ID, m.Name, m.PeerURLs, m.IsLearner))
 	}
+	// When its etcd does not answer, k3s before March 2024 makes up a list of the one server, without an ID.
+	if len(members) == 0 || members[0].ID == 0 {
+		return nil, errors.New("the list is not etcd's")
+	}
 	return members, nil
 }
 
-func notedHealth(member plan.Member, nodes []corev1.Node, now time.Time) (plan.Health, string) {
-	i := slices.IndexFunc(nodes, func(n corev1.Node) bool { return member.Name != "" && n.Annotations[memberAnnotation] == member.Name })
-	if i < 0 {
+// addNotes fills in what the Nodes say of the members that were not asked themselves.
+func addNotes(members []plan.Member, nodes []corev1.Node, now time.Time) {
+	for i := range members {
+		member, node := &members[i], &corev1.Node{}
+		if at := slices.IndexFunc(nodes, func(n corev1.Node) bool { return member.Name != "" && n.Annotations[memberAnnotation] == member.Name }); at >= 0 {
+			node = &nodes[at]
+		}
+		member.RemovalRequested = removalRequested(node)
+		if member.Health == plan.Unknown {
+			member.Health, member.Problem = notedHealth(node, now)
+		}
+	}
+}
+
+func removalRequested(node *corev1.Node) bool {
+	return node.Annotations[removeAnnotation] == "true" && node.Annotations[removedAnnotation] == ""
+}
+
+func notedHealth(node *corev1.Node, now time.Time) (plan.Health, string) {
+	if node.Name == "" || node.Labels[placeholderLabel] != "" {
 		return plan.Unknown, "has no Node to report on it"
 	}
-	noted := nodeCondition(&nodes[i], voterCondition)
+	noted := nodeCondition(node, voterCondition)
 	switch {
 	case now.Sub(noted.LastHeartbeatTime.Time) > voterConditionLife:
 		return plan.Unknown, "has no recent EtcdIsVoter condition on its Node"
@@ -103,25 +125,37 @@ func notedHealth(member plan.Member, nodes []corev1.Node, now time.Time) (plan.H
 	return plan.Unknown, "is not yet noted as a voter on its Node"
 }
 
-// removeByAnnotation asks k3s to remove a member. A note of an earlier removal would make k3s skip this one.
+// removeByAnnotation asks k3s to remove a member. k3s removes only a member that has a Node, so one without gets a placeholder.
 func (t Target) removeByAnnotation(ctx context.Context, member plan.Member) error {
-	if member.Node == "" {
-		return errors.New("it has no Node, and without direct access to etcd only a Node can be marked for removal; see the EtcdAccessible condition")
-	}
+	name := cmp.Or(member.Node, fmt.Sprintf("kthrees-removing-%x", member.ID))
+	// A note of an earlier removal would make k3s skip this one.
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true",%q:null}}}`, removeAnnotation, removedAnnotation)
-	_, err := askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) (struct{}, error) {
-		nodes := core.Nodes()
-		node, err := nodes.Get(ctx, member.Node, metav1.GetOptions{})
-		if err != nil || node.Annotations[memberAnnotation] != member.Name {
-			return struct{}{}, err
+	node, err := askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) (*corev1.Node, error) {
+		node, err := core.Nodes().Get(ctx, name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err) && member.Node == "":
+			return core.Nodes().Create(ctx, placeholder(name, member), metav1.CreateOptions{})
+		case err != nil || node.Annotations[memberAnnotation] != member.Name || removalRequested(node):
+			return node, err
 		}
-		if node.Annotations[removeAnnotation] != "true" || node.Annotations[removedAnnotation] != "" {
-			_, err = nodes.Patch(ctx, member.Node, types.MergePatchType, patch, metav1.PatchOptions{})
-		}
-		return struct{}{}, err
+		return core.Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	})
-	if err != nil {
-		return fmt.Errorf("Node %s could not be annotated at the endpoint: %s", member.Node, cause(err)) //nolint:staticcheck // Node is a kind.
+	switch {
+	case err != nil:
+		return fmt.Errorf("annotating Node %s at the endpoint: %s", name, cause(err))
+	case node.Annotations[memberAnnotation] != member.Name:
+		return fmt.Errorf("k3s has not noted the member on Node %s, and so cannot be asked to remove it; see the EtcdAccessible condition", name)
 	}
 	return nil
+}
+
+func placeholder(name string, member plan.Member) *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Labels:      map[string]string{etcdLabel: "true", placeholderLabel: "true"},
+			Annotations: map[string]string{memberAnnotation: member.Name, addressAnnotation: member.Address, removeAnnotation: "true"},
+		},
+		Spec: corev1.NodeSpec{Unschedulable: true},
+	}
 }

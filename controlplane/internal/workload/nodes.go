@@ -35,35 +35,32 @@ func (t Target) serverSelector() string { return t.serverLabel() + "=true" }
 
 // serverNodes reads the Machines' Nodes, whatever their labels, and those of servers that have no nodeRef or no Machine.
 // Reads without a resource version go through etcd's quorum.
-func (t Target) serverNodes(ctx context.Context, core corev1client.CoreV1Interface) ([]corev1.Node, error) {
+func (t Target) serverNodes(ctx context.Context, core corev1client.CoreV1Interface) (*corev1.NodeList, error) {
 	list, err := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: t.serverSelector()})
 	if err != nil {
 		return nil, err
 	}
-	nodes := list.Items
 	for _, name := range t.Nodes {
-		if slices.ContainsFunc(nodes, func(n corev1.Node) bool { return n.Name == name }) {
+		if slices.ContainsFunc(list.Items, func(n corev1.Node) bool { return n.Name == name }) {
 			continue
 		}
 		switch node, err := core.Nodes().Get(ctx, name, metav1.GetOptions{}); {
 		case err == nil:
-			nodes = append(nodes, *node)
+			list.Items = append(list.Items, *node)
 		case !apierrors.IsNotFound(err):
 			return nil, err
 		}
 	}
-	return nodes, nil
+	return list, nil
 }
 
 // allNodes is served from the API server's cache, since the list may be long. It leaves out those that are being deleted.
-func (t Target) allNodes(ctx context.Context) ([]plan.Node, error) {
-	return askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) ([]plan.Node, error) {
-		list, err := core.Nodes().List(ctx, metav1.ListOptions{ResourceVersion: "0"})
-		if err != nil {
-			return nil, err
-		}
-		return summarizeAll(slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return !n.DeletionTimestamp.IsZero() })), nil
-	})
+func allNodes(ctx context.Context, core corev1client.CoreV1Interface) ([]plan.Node, error) {
+	list, err := core.Nodes().List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+	if err != nil {
+		return nil, err
+	}
+	return summarizeAll(slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return !n.DeletionTimestamp.IsZero() })), nil
 }
 
 func summarizeAll(nodes []corev1.Node) []plan.Node {
@@ -84,6 +81,7 @@ func summarize(node *corev1.Node) plan.Node {
 		Uninitialized: slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }),
 		Member:        node.Annotations[memberAnnotation],
 		Machine:       node.Annotations[clusterv1.MachineAnnotation],
+		Placeholder:   node.Labels[placeholderLabel] != "",
 	}
 	for _, kind := range []corev1.NodeAddressType{corev1.NodeExternalIP, corev1.NodeInternalIP} {
 		if i := slices.IndexFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == kind }); i >= 0 {
@@ -93,24 +91,24 @@ func summarize(node *corev1.Node) plan.Node {
 	return summary
 }
 
-// sign is all of a Node whose change is worth a probe. k3s turns the voter condition false when the Node's member fails.
-type sign struct {
+// watchedNode is all of a Node whose change is worth a probe. k3s turns the voter condition false when the Node's member fails.
+type watchedNode struct {
 	plan.Node
 	voter corev1.ConditionStatus
 }
 
-func signOf(node *corev1.Node) sign {
-	return sign{summarize(node), nodeCondition(node, voterCondition).Status}
+func watchedNodeOf(node *corev1.Node) watchedNode {
+	return watchedNode{summarize(node), nodeCondition(node, voterCondition).Status}
 }
 
-func signsOf(nodes []corev1.Node, label string) map[string]sign {
-	signs := map[string]sign{}
+func watchedNodesOf(nodes []corev1.Node, label string) map[string]watchedNode {
+	watched := map[string]watchedNode{}
 	for i := range nodes {
 		if nodes[i].Labels[label] == "true" {
-			signs[nodes[i].Name] = signOf(&nodes[i])
+			watched[nodes[i].Name] = watchedNodeOf(&nodes[i])
 		}
 	}
-	return signs
+	return watched
 }
 
 func nodeCondition(node *corev1.Node, conditionType corev1.NodeConditionType) corev1.NodeCondition {
@@ -120,12 +118,6 @@ func nodeCondition(node *corev1.Node, conditionType corev1.NodeConditionType) co
 		}
 	}
 	return corev1.NodeCondition{}
-}
-
-// Answers reports whether the API server can read through its datastore.
-func (t Target) Answers(ctx context.Context) bool {
-	_, err := askAPIServer(ctx, t, t.serverNodes)
-	return err == nil
 }
 
 // DeleteNodes deletes Nodes. The next probe confirms it.

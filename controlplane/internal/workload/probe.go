@@ -5,134 +5,147 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
-// Snapshot is what one probe found. A failure is data too.
-type Snapshot struct {
-	Started, Finished time.Time
-
-	// NodesUnreadable is why the API server gave no Nodes.
-	NodesUnreadable *plan.Why
-	Nodes           []plan.Node
-	signs           map[string]sign
-	// AllNodes is nil unless they were wanted and could be read.
-	AllNodes []plan.Node
-
-	// CloudConfig and S3Config are what the probe had to deliver, and Undelivered why that failed.
-	CloudConfig, S3Config      *Secret
-	Undelivered, S3Undelivered *plan.Why
-
-	// EtcdSnapshots is nil unless k3s's list of them could be read.
-	EtcdSnapshots []EtcdSnapshot
-
-	Etcd plan.Etcd
-	// FallbackCause is why the direct route to etcd is not in use. It is empty when it is.
-	FallbackCause string
+// findings is a probe's Result, with what only this package needs of it.
+type findings struct {
+	probe.Result
+	// watchedNodes and snapshotVersions are what the cluster watcher compares with.
+	watchedNodes     map[string]watchedNode
+	snapshotVersions map[string]string
+	egress           egress
+	// err holds the errors behind the Result's messages, for the log.
+	err error
 }
 
-// Unprobed is the Snapshot of a cluster that cannot be asked.
-func Unprobed(why *plan.Why) Snapshot {
-	return Snapshot{NodesUnreadable: why, Etcd: plan.Etcd{Unreadable: why}}
+// apiAnswer is what one connection to an API server gave.
+type apiAnswer struct {
+	findings
+	nodes []corev1.Node
 }
 
-// Probe asks a cluster for its servers' Nodes and its etcd members, and delivers the Secrets that it must hold.
-func (t Target) Probe(ctx context.Context) Snapshot {
-	snapshot := Snapshot{Started: time.Now(), CloudConfig: t.CloudConfig, S3Config: t.S3Config}
+// probe reads a cluster's Nodes and etcd members, both at once. It writes nothing.
+func (t Target) probe(ctx context.Context) findings {
+	started := time.Now()
 	t.parsedTLS, _ = t.adminTLS() // Each question meets the error again.
+	askAPI := sync.OnceValues(func() (apiAnswer, error) { return askAPIServer(ctx, t, t.readAPI) })
+	go askAPI() //nolint:errcheck // Its answer is taken below.
+	mayDial := func() bool {
+		if t.egress != egressUnknown {
+			return t.egress == egressDirect
+		}
+		answer, _ := askAPI()
+		return answer.egress != egressTunnelled
+	}
 
-	var nodes []corev1.Node
-	nodesRead := make(chan struct{})
-	go func() {
-		defer close(nodesRead)
-		found, err := askAPIServer(ctx, t, t.readServers)
-		if nodes, snapshot.EtcdSnapshots = found.nodes, found.snapshots; err != nil {
-			snapshot.NodesUnreadable = plan.Because(plan.APIServerUnreachableReason, "The API server at %s does not answer: %s", t.Admin.Host, cause(err))
-			snapshot.Undelivered = snapshot.NodesUnreadable
-			return
+	var (
+		etcd       membership
+		leaderless []uint64
+		etcdErr    error
+	)
+	if !t.ExternalDatastore {
+		var route *directRoute
+		if route, etcdErr = t.direct(); etcdErr == nil {
+			etcd, leaderless, etcdErr = route.membership(ctx, mayDial)
 		}
-		snapshot.Undelivered, snapshot.S3Undelivered = t.deliver(ctx, t.CloudConfig), t.deliver(ctx, t.S3Config)
-		if t.RetireEtcdProxy {
-			_ = t.retireEtcdProxy(ctx) // The next probe tries again.
-		}
-		if t.WantsAllNodes {
-			snapshot.AllNodes, _ = t.allNodes(ctx) // The next probe tries again.
-		}
-	}()
-	members, err := t.directMembers(ctx)
-	<-nodesRead
-	snapshot.Nodes, snapshot.signs = summarizeAll(nodes), signsOf(nodes, t.serverLabel())
+	}
+	answer, apiErr := askAPI()
 
-	route, routeFails := errors.AsType[*routeError](err)
-	switch {
-	case err == nil:
-	case errors.Is(err, errNoLeader) && snapshot.NodesUnreadable != nil:
-		snapshot.Etcd.Unreadable = plan.Because(plan.QuorumLostReason,
-			"etcd has no leader, so most of its voters are down or cut off. Nothing is changed until their hosts are back. %s", plan.RestoreHint)
-	case snapshot.NodesUnreadable != nil:
-		snapshot.Etcd.Unreadable = plan.Because(plan.EtcdUnreachableReason,
-			"%s. Nothing is changed until the servers answer. %s", snapshot.NodesUnreadable.Message, plan.RestoreHint)
+	found := answer.findings
+	found.Started, found.HadMachines, found.Leaderless = started, t.HasMachines, leaderless
+	found.egress, found.err = cmp.Or(t.egress, answer.egress), errors.Join(apiErr, etcdErr)
+	if apiErr != nil {
+		found.NodesUnreadable = plan.Because(plan.APIServerUnreachableReason, "The API server at %s does not answer: %s", t.Admin.Host, cause(apiErr))
+	}
+	switch route, routeFails := errors.AsType[*routeError](etcdErr); {
+	case t.ExternalDatastore:
+	case etcdErr == nil:
+		found.addMembership(etcd, answer.nodes)
+	case apiErr != nil:
+		found.addOutage(apiErr, len(leaderless) > 0)
 	case routeFails:
-		snapshot.FallbackCause = route.problem
-		if members, err = t.fallbackMembers(ctx, nodes, time.Now()); err != nil {
-			snapshot.Etcd.Unreadable = plan.Because(plan.EtcdUnreachableReason, "etcd cannot be read directly (%s), nor through k3s (%v)", route, err)
+		found.FallbackCause, found.Etcd.Indirect = route.problem, true
+		if found.Etcd.Members, etcdErr = t.fallbackMembers(ctx, answer.nodes, time.Now()); etcdErr != nil {
+			found.Etcd.Unreadable = plan.Because(plan.EtcdUnreachableReason, "etcd cannot be read directly (%s), nor through k3s (%v)", route, etcdErr)
 		}
 	default:
-		snapshot.Etcd.Unreadable = plan.Because(plan.EtcdUnreachableReason,
-			"The API server answers, but no etcd member does on port 2379. Nothing is changed until one does")
+		found.Etcd.Unreadable = plan.Because(plan.EtcdUnreachableReason, "The API server answers, but no etcd member does on port 2379. Nothing is changed until one does")
 	}
-	slices.SortFunc(members, func(a, b plan.Member) int { return cmp.Compare(a.ID, b.ID) })
-	snapshot.Etcd.Members = members
-	snapshot.Finished = time.Now()
-	return snapshot
+	slices.SortFunc(found.Etcd.Members, func(a, b plan.Member) int { return cmp.Compare(a.ID, b.ID) })
+	found.Finished = time.Now()
+	return found
 }
 
-type servers struct {
-	nodes     []corev1.Node
-	snapshots []EtcdSnapshot
+func (f *findings) addMembership(etcd membership, nodes []corev1.Node) {
+	f.Etcd, f.Term = plan.Etcd{Members: etcd.members, Alarms: etcd.alarms}, etcd.term
+	// The two answers may come from different servers, and a restore must not take an old one for the new.
+	f.Revision = min(f.Revision, etcd.revision)
+	if f.egress == egressTunnelled {
+		f.FallbackCause, f.Etcd.Indirect = "with this egress-selector-mode, a connection to another server's etcd would break k3s's tunnel to that server", true
+		addNotes(f.Etcd.Members, nodes, time.Now())
+	}
 }
 
-// readServers asks two questions on one connection, since a handshake costs more than either.
-func (t Target) readServers(ctx context.Context, core corev1client.CoreV1Interface) (found servers, err error) {
-	if found.nodes, err = t.serverNodes(ctx, core); err == nil && !t.ExternalDatastore {
-		found.snapshots, _, _ = listSnapshots(ctx, core) // The next probe tries again.
+func (f *findings) addOutage(apiErr error, leaderless bool) {
+	f.Etcd.Outage = plan.NoAnswer
+	f.Etcd.Unreadable = plan.Because(plan.APIServerUnreachableReason, "%s. Nothing is changed until it does", f.NodesUnreadable.Message)
+	switch {
+	case leaderless:
+		f.Etcd.Outage = plan.NoLeader
+		f.Etcd.Unreadable = plan.Because(plan.QuorumLostReason, "etcd has no leader, so most of its voters are down or cut off. Nothing is changed until their hosts are back")
+	case refusesCredentials(apiErr):
+		f.Etcd.Outage = plan.Unauthorized
 	}
-	return found, err
 }
 
-func (t Target) directMembers(ctx context.Context) ([]plan.Member, error) {
-	if t.ExternalDatastore {
-		return nil, nil
-	}
-	route, err := t.direct()
+// readAPI asks all its questions on one connection, since a handshake costs more than any of them.
+// Only the servers' Nodes must be read. What else fails is left to the next probe.
+func (t Target) readAPI(ctx context.Context, core corev1client.CoreV1Interface) (found apiAnswer, err error) {
+	list, err := t.serverNodes(ctx, core)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
-	return route.members(ctx)
+	found.nodes, found.egress = list.Items, egressOf(list.Items)
+	found.Nodes, found.watchedNodes = summarizeAll(list.Items), watchedNodesOf(list.Items, t.serverLabel())
+	found.Revision, _ = strconv.ParseInt(list.ResourceVersion, 10, 64) // A list's version is the datastore's revision.
+
+	if t.stalledLeases != "" {
+		version, _ := leasesVersion(ctx, core)
+		found.WritesStalled = version == t.stalledLeases
+	}
+	found.Secrets = readSecrets(ctx, core, t.WantsSecrets)
+	if !t.ExternalDatastore {
+		found.Snapshots, found.snapshotVersions, _ = listSnapshots(ctx, core)
+	}
+	if t.WantsEtcdProxy {
+		found.HasEtcdProxy, _ = hasEtcdProxy(ctx, core)
+	}
+	if t.WantsAllNodes {
+		found.AllNodes, _ = allNodes(ctx, core)
+	}
+	return found, nil
 }
 
-// RemoveMember removes a member by the route that the snapshot took. The next probe confirms it.
-func (t Target) RemoveMember(ctx context.Context, snapshot Snapshot, member plan.Member) error {
-	if snapshot.FallbackCause != "" {
-		return t.removeByAnnotation(ctx, member)
+// failure says what the probe could not read, in words that stay the same while the fault does.
+func (f *findings) failure() string {
+	var failures []string
+	if why := cmp.Or(f.Etcd.Unreadable, f.NodesUnreadable); why != nil {
+		failures = append(failures, why.Message)
 	}
-	route, err := t.direct()
-	if err != nil {
-		return err
+	for _, member := range f.Etcd.Members {
+		if member.Problem != "" && !member.Learner {
+			failures = append(failures, "Member "+member.String()+" "+member.Problem)
+		}
 	}
-	return route.remove(ctx, member, snapshot.Etcd.Members)
-}
-
-// MoveLeader hands etcd's leadership over. Only the direct route knows a leader.
-func (t Target) MoveLeader(ctx context.Context, leader, successor plan.Member) error {
-	route, err := t.direct()
-	if err != nil {
-		return err
-	}
-	return route.moveLeader(ctx, leader, successor)
+	return strings.Join(failures, "; ")
 }

@@ -5,13 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
 )
 
 const (
@@ -19,9 +20,7 @@ const (
 	// One that takes longer than slowProbe is waiting on the network, and no longer counts or holds up a reconcile.
 	parallelProbes = 40
 	slowProbe      = time.Second
-	// stepWindow is how long after its end a probe may justify a step.
-	stepWindow = 2 * time.Second
-	// urgently is the queue priority that gets a reconcile to such a probe in time.
+	// urgently is the queue priority of a step whose slow probe has ended.
 	urgently = 100
 )
 
@@ -29,29 +28,23 @@ const (
 // As a controller's source, it queues a control plane whenever one of its probes ends.
 type Prober struct {
 	mutex    sync.Mutex
-	clusters map[ctrl.Request]*probes
+	clusters map[ctrl.Request]*cluster
 	turns    chan struct{}
 	// running ends when the controller does.
 	running context.Context
 	queue   priorityqueue.PriorityQueue[ctrl.Request]
 }
 
-type probes struct {
-	latest  *Snapshot
-	running bool
+// cluster is what the Prober keeps of one.
+type cluster struct {
+	latest  *findings
+	history probe.History
+	polling bool
 	// expired is when something last happened that earlier probes cannot have seen.
 	expired time.Time
-	forStep *stepProbe
-	job     *job
-	lookout *lookout
-}
-
-// stepProbe is a probe that a step waits for.
-type stepProbe struct {
-	target   Target
-	snapshot *Snapshot
-	// abandoned is true once the reconcile that started it has stopped waiting.
-	abandoned bool
+	watcher *clusterWatcher
+	// stalledLeases is set by the watcher.
+	stalledLeases string
 }
 
 // Start implements source.Source.
@@ -66,103 +59,101 @@ func (p *Prober) Start(ctx context.Context, queue workqueue.TypedRateLimitingInt
 	return nil
 }
 
-// background runs a function, and then queues the request.
-func (p *Prober) background(request ctrl.Request, work func(context.Context)) {
-	go func() {
-		work(p.running)
-		p.queue.Add(request)
-	}()
-}
-
 // locked runs a function on a cluster's entry.
-func (p *Prober) locked(request ctrl.Request, use func(*probes)) {
+func (p *Prober) locked(request ctrl.Request, use func(*cluster)) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.clusters == nil {
-		p.clusters = map[ctrl.Request]*probes{}
+		p.clusters = map[ctrl.Request]*cluster{}
 	}
 	if p.clusters[request] == nil {
-		p.clusters[request] = &probes{}
+		p.clusters[request] = &cluster{}
 	}
 	use(p.clusters[request])
 }
 
-// Latest gives the newest snapshot, or nil before the first probe has ended.
-func (p *Prober) Latest(request ctrl.Request) (latest *Snapshot) {
-	p.locked(request, func(c *probes) { latest = c.latest })
+// Latest gives the newest Result, or nil before the first probe has ended.
+func (p *Prober) Latest(request ctrl.Request) (latest *probe.Result) {
+	p.locked(request, func(c *cluster) {
+		if c.latest != nil {
+			latest = &c.latest.Result
+		}
+	})
 	return latest
 }
 
-// ForStep gives a probe that began after the last step, has just ended, and was never given before.
-// If the cluster is slow to answer it gives nil, and queues the request when the probe ends.
-func (p *Prober) ForStep(request ctrl.Request, target Target) (snapshot *Snapshot) {
-	var ended chan struct{}
-	p.locked(request, func(c *probes) {
-		if probe := c.forStep; probe != nil && (probe.snapshot == nil || (time.Since(probe.snapshot.Finished) < stepWindow && probe.target.sameServers(target))) {
-			return
-		}
-		probe := &stepProbe{target: target}
-		c.forStep, ended = probe, make(chan struct{})
+// StepProbe is a probe that was started for one step.
+type StepProbe struct {
+	// Result, and the Target through which the step is taken, may be read once the probe has Ended.
+	Result probe.Result
+	Target Target
+	ended  chan struct{}
+}
+
+// Ended reports whether the probe has ended.
+func (s *StepProbe) Ended() bool {
+	select {
+	case <-s.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// ForStep starts a probe, and waits a moment for it. If the cluster is slow to answer, the request is queued when it has.
+func (p *Prober) ForStep(request ctrl.Request, target Target) *StepProbe {
+	step, abandoned := &StepProbe{ended: make(chan struct{})}, false
+	p.locked(request, func(c *cluster) {
+		step.Target = c.informed(target)
 		go func() {
-			defer close(ended)
-			snapshot := target.Probe(p.running)
+			found := step.Target.probe(p.running)
 			p.mutex.Lock()
 			defer p.mutex.Unlock()
-			c.record(&snapshot)
-			if probe.snapshot = &snapshot; probe.abandoned {
+			c.record(p.running, request, found)
+			step.Result, step.Target.egress = c.latest.Result, c.latest.egress
+			if close(step.ended); abandoned {
 				p.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(urgently)}, request)
 			}
 		}()
 	})
-	if ended != nil {
-		select {
-		case <-ended:
-		case <-time.After(slowProbe):
-		}
+	select {
+	case <-step.ended:
+	case <-time.After(slowProbe):
+		p.locked(request, func(*cluster) { abandoned = true })
 	}
-	p.locked(request, func(c *probes) {
-		switch probe := c.forStep; {
-		case probe.snapshot == nil:
-			probe.abandoned = true
-		case probe.target.sameServers(target):
-			snapshot, c.forStep = probe.snapshot, nil
-		}
-	})
-	return snapshot
-}
-
-func (t Target) sameServers(other Target) bool {
-	return t.Admin.Host == other.Admin.Host && slices.Equal(t.Nodes, other.Nodes) && slices.Equal(t.Addresses, other.Addresses)
+	return step
 }
 
 // Poll starts a probe if one is due, and says how long it is until the next one is.
 func (p *Prober) Poll(request ctrl.Request, target Target, interval time.Duration) (next time.Duration) {
-	p.locked(request, func(c *probes) {
+	p.locked(request, func(c *cluster) {
 		if c.latest != nil && c.latest.Started.After(c.expired) {
 			if next = time.Until(due(request, c.latest.Finished, interval)); next > 0 {
 				return
 			}
 		}
-		next = interval
-		if c.running {
-			return
+		if next = interval; !c.polling {
+			c.polling = true
+			go p.poll(request, c, c.informed(target), time.Now())
 		}
-		c.running = true
-		asked := time.Now()
-		p.background(request, func(ctx context.Context) {
-			p.turns <- struct{}{}
-			endTurn := sync.OnceFunc(func() { <-p.turns })
-			defer time.AfterFunc(slowProbe, endTurn).Stop()
-			snapshot := target.Probe(ctx)
-			endTurn()
-			snapshot.Started = asked // The target is that old.
-			p.mutex.Lock()
-			defer p.mutex.Unlock()
-			c.running = false
-			c.record(&snapshot)
-		})
 	})
 	return next
+}
+
+func (p *Prober) poll(request ctrl.Request, c *cluster, target Target, asked time.Time) {
+	p.turns <- struct{}{}
+	endTurn := sync.OnceFunc(func() { <-p.turns })
+	defer time.AfterFunc(slowProbe, endTurn).Stop()
+	found := target.probe(p.running)
+	endTurn()
+	// What changed while the probe waited for its turn is not in its target.
+	found.Started = asked
+
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	c.polling = false
+	c.record(p.running, request, found)
+	p.queue.Add(request)
 }
 
 // due gives each cluster its own moment in the interval, so that a fleet's probes are spread over it.
@@ -175,15 +166,42 @@ func due(request ctrl.Request, last time.Time, interval time.Duration) time.Time
 	return last.Add(interval/2 - moment).Truncate(interval).Add(interval + moment)
 }
 
-func (c *probes) record(snapshot *Snapshot) {
-	if c.latest == nil || snapshot.Started.After(c.latest.Started) {
-		c.latest = snapshot
+// informed adds to a target what earlier probes and the watcher have found.
+func (c *cluster) informed(target Target) Target {
+	if target.stalledLeases = c.stalledLeases; c.latest != nil {
+		target.egress = c.latest.egress
 	}
+	return target
+}
+
+// record keeps a probe unless a later one has overtaken it. It logs a failure when that begins, changes or ends.
+func (c *cluster) record(ctx context.Context, request ctrl.Request, found findings) {
+	var before findings
+	if c.latest != nil {
+		if before = *c.latest; !found.Started.After(before.Started) {
+			return
+		}
+	}
+	if was, is := before.failure(), found.failure(); was != is && ctx.Err() == nil {
+		log := ctrl.LoggerFrom(ctx).WithValues("KThreesControlPlane", request.NamespacedName)
+		if is == "" {
+			log.Info("The workload cluster answers again")
+		} else {
+			log.Info("A probe of the workload cluster has failed", "problem", is, "errors", found.err)
+		}
+	}
+	found.Result, found.err = c.history.Add(found.Result), nil
+	c.latest = &found
+}
+
+// LeaderMoved says that etcd's next election is one that we asked for.
+func (p *Prober) LeaderMoved(request ctrl.Request) {
+	p.locked(request, func(c *cluster) { c.history.LeaderMoved() })
 }
 
 // Expire makes the next Poll probe at once.
 func (p *Prober) Expire(request ctrl.Request) {
-	p.locked(request, func(c *probes) { c.expired = time.Now() })
+	p.locked(request, func(c *cluster) { c.expired = time.Now() })
 }
 
 // Forget drops all that is known of a cluster.

@@ -9,19 +9,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// retireEtcdProxy deletes the DaemonSet by which an older provider reached etcd. k3s leaves it when its manifest is gone.
-func (t Target) retireEtcdProxy(ctx context.Context) error {
-	const path = "/apis/apps/v1/namespaces/kube-system/daemonsets/etcd-proxy"
-	_, err := askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) (proxy metav1.PartialObjectMetadata, err error) {
-		raw, err := core.RESTClient().Get().AbsPath(path).DoRaw(ctx)
-		if err == nil {
-			err = json.Unmarshal(raw, &proxy)
-		}
-		// k3s names the manifest that an object came from. A namesake from elsewhere is the user's.
-		if err == nil && proxy.Annotations["objectset.rio.cattle.io/owner-name"] == "etcd-proxy" {
-			_, err = core.RESTClient().Delete().AbsPath(path).DoRaw(ctx)
-		}
-		return proxy, client.IgnoreNotFound(err)
+// etcdProxyPath is the DaemonSet by which an older provider reached etcd. k3s leaves it when its manifest is gone.
+const etcdProxyPath = "/apis/apps/v1/namespaces/kube-system/daemonsets/etcd-proxy"
+
+func hasEtcdProxy(ctx context.Context, core corev1client.CoreV1Interface) (bool, error) {
+	var proxy metav1.PartialObjectMetadata
+	raw, err := core.RESTClient().Get().AbsPath(etcdProxyPath).DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(raw, &proxy)
+	}
+	// k3s names the manifest that an object came from. One of the same name from elsewhere is the user's.
+	return proxy.Annotations["objectset.rio.cattle.io/owner-name"] == "etcd-proxy", client.IgnoreNotFound(err)
+}
+
+// DeleteEtcdProxy deletes that DaemonSet.
+func (t Target) DeleteEtcdProxy(ctx context.Context) error {
+	_, err := askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) ([]byte, error) {
+		return core.RESTClient().Delete().AbsPath(etcdProxyPath).DoRaw(ctx)
 	})
-	return err
+	return client.IgnoreNotFound(err)
 }

@@ -2,64 +2,72 @@ package workload
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
 )
 
-// The label by which a Secret in a workload cluster is ours to overwrite.
-const managedByLabel, managedByUs = "app.kubernetes.io/managed-by", "kthrees"
-
-// Why a Secret has not arrived. docs/conditions.md gives the remedy for each.
-const (
-	secretNotOursReason  = "SecretNotOurs"
-	deliveryFailedReason = "DeliveryFailed"
-)
-
-// Secret is one that the workload cluster's kube-system must hold.
-type Secret struct {
-	Name string
-	Data map[string][]byte
+// Digest tells the data of two Secrets apart.
+func Digest(data map[string][]byte) string {
+	filled := map[string][]byte{}
+	for key, value := range data {
+		// An empty value may be read back as nil.
+		filled[key] = append([]byte{}, value...)
+	}
+	encoded, _ := json.Marshal(filled) // It cannot fail, and sorts the keys.
+	return fmt.Sprintf("%.16x", sha256.Sum256(encoded))
 }
 
-func (t Target) deliver(ctx context.Context, wanted *Secret) *plan.Why {
-	if wanted == nil {
-		return nil
+func isOurs(secret *corev1.Secret) bool {
+	return secret.Labels[decision.ManagedByLabel] == decision.ManagedByUs
+}
+
+// readSecrets leaves out those that cannot be read.
+func readSecrets(ctx context.Context, core corev1client.CoreV1Interface, names []string) map[string]probe.Secret {
+	found := map[string]probe.Secret{}
+	for _, name := range names {
+		switch secret, err := core.Secrets(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{}); {
+		case err == nil:
+			found[name] = probe.Secret{Exists: true, Ours: isOurs(secret), Digest: Digest(secret.Data)}
+		case apierrors.IsNotFound(err):
+			found[name] = probe.Secret{}
+		}
 	}
-	ours, err := askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) (bool, error) {
+	return found
+}
+
+// DeliverSecret writes a Secret to kube-system, unless one that is not ours has taken the name since the probe.
+func (t Target) DeliverSecret(ctx context.Context, name string, data map[string][]byte) error {
+	_, err := askAPIServer(ctx, t, func(ctx context.Context, core corev1client.CoreV1Interface) (*corev1.Secret, error) {
 		secrets := core.Secrets(metav1.NamespaceSystem)
-		secret, err := secrets.Get(ctx, wanted.Name, metav1.GetOptions{})
+		secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
 		switch {
 		case apierrors.IsNotFound(err):
-			_, err = secrets.Create(ctx, &corev1.Secret{
-				ObjectMeta: metav1.ObjectMeta{Name: wanted.Name, Labels: map[string]string{managedByLabel: managedByUs}}, Data: wanted.Data,
+			return secrets.Create(ctx, &corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{decision.ManagedByLabel: decision.ManagedByUs}}, Data: data,
 			}, metav1.CreateOptions{})
-		case err != nil:
-		case secret.Labels[managedByLabel] != managedByUs:
-			return false, nil
-		case !equality.Semantic.DeepEqual(secret.Data, wanted.Data):
-			secret.Data = wanted.Data
-			_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+		case err != nil || !isOurs(secret):
+			return nil, err
 		}
-		return true, err
+		secret.Data = data
+		return secrets.Update(ctx, secret, metav1.UpdateOptions{})
 	})
 	// An admission webhook's message may quote the Secret, so only the status code is passed on.
 	var refusal apierrors.APIStatus
 	switch {
 	case errors.As(err, &refusal):
-		return plan.Because(deliveryFailedReason, "The workload cluster refuses Secret kube-system/%s with status %d; check that it is not immutable, and that no policy forbids it",
-			wanted.Name, refusal.Status().Code)
+		return fmt.Errorf("the workload cluster refuses it with status %d; check that it is not immutable, and that no policy forbids it", refusal.Status().Code)
 	case err != nil:
-		return plan.Because(deliveryFailedReason, "Secret kube-system/%s could not be written at the endpoint: %s", wanted.Name, cause(err))
-	case !ours:
-		return plan.Because(secretNotOursReason, "Secret kube-system/%s exists in the workload cluster and is not ours. Delete it, or hand it over with the label %s=%s",
-			wanted.Name, managedByLabel, managedByUs)
+		return fmt.Errorf("the endpoint does not answer: %s", cause(err))
 	}
 	return nil
 }

@@ -4,45 +4,26 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
+
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
 )
 
-// EtcdSnapshot is one attempt of k3s to save etcd, locally or to S3.
-type EtcdSnapshot struct {
-	Name, Location string
-	Time           time.Time
-	// Problem is empty for a good one.
-	Problem string
-}
+var snapshotFiles = schema.GroupVersionResource{Group: "k3s.cattle.io", Version: "v1", Resource: "etcdsnapshotfiles"}
 
-func snapshotFiles(core corev1client.CoreV1Interface, version string) *rest.Request {
-	return core.RESTClient().Get().AbsPath("/apis/k3s.cattle.io/v1/etcdsnapshotfiles").Param("resourceVersion", version)
-}
-
-// awaitSnapshotChange returns at the first event after a version of the list, or fails when the watch ends.
-func awaitSnapshotChange(ctx context.Context, core corev1client.CoreV1Interface, version string) error {
-	events, err := snapshotFiles(core, version).Param("watch", "true").Stream(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = events.Close() }()
-	_, err = io.CopyN(io.Discard, events, 1)
-	return err
-}
-
-func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) (_ []EtcdSnapshot, version string, _ error) {
-	raw, err := snapshotFiles(core, "0").DoRaw(ctx)
+// listSnapshots gives k3s's records of snapshots, and the resource version of each by its name.
+func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]probe.Snapshot, map[string]string, error) {
+	raw, err := core.RESTClient().Get().AbsPath("/apis", snapshotFiles.Group, snapshotFiles.Version, snapshotFiles.Resource).Param("resourceVersion", "0").DoRaw(ctx)
 	var list struct {
-		Metadata struct{ ResourceVersion string }
-		Items    []struct {
-			Spec   struct{ SnapshotName, NodeName, Location string }
-			Status struct {
+		Items []struct {
+			Metadata struct{ Name, ResourceVersion string }
+			Spec     struct{ SnapshotName, NodeName, Location string }
+			Status   struct {
 				CreationTime time.Time
 				ReadyToUse   bool
 				Error        struct{ Message string }
@@ -53,19 +34,20 @@ func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) (_ []
 		err = json.Unmarshal(raw, &list)
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
-	all := make([]EtcdSnapshot, 0, len(list.Items))
+	all, versions := make([]probe.Snapshot, 0, len(list.Items)), map[string]string{}
 	for _, item := range list.Items {
+		versions[item.Metadata.Name] = item.Metadata.ResourceVersion
 		if item.Status.ReadyToUse || item.Status.Error.Message != "" {
-			all = append(all, EtcdSnapshot{
+			all = append(all, probe.Snapshot{
 				Name: item.Spec.SnapshotName, Location: strings.Replace(item.Spec.Location, "file://", "file://"+item.Spec.NodeName, 1),
 				Time: item.Status.CreationTime, Problem: item.Status.Error.Message,
 			})
 		}
 	}
-	slices.SortFunc(all, func(a, b EtcdSnapshot) int {
+	slices.SortFunc(all, func(a, b probe.Snapshot) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Location, b.Location))
 	})
-	return all, list.Metadata.ResourceVersion, nil
+	return all, versions, nil
 }

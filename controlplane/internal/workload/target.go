@@ -38,13 +38,18 @@ type Target struct {
 	Addresses []string
 	// ExternalDatastore is true when there is no etcd to ask.
 	ExternalDatastore bool
-	// WantsAllNodes is true while some Machine waits for a usable Node.
+	// HasMachines is true if any server Machine exists.
+	HasMachines bool
+	// WantsAllNodes is true while some Machine waits for a usable Node, and during a restore.
 	WantsAllNodes bool
-	// CloudConfig and S3Config are nil when there is nothing to deliver.
-	CloudConfig, S3Config *Secret
-	// RetireEtcdProxy is true once no server would bring an inherited proxy back.
-	RetireEtcdProxy bool
+	// WantsSecrets names the Secrets in kube-system to look at, and WantsEtcdProxy asks for an older provider's DaemonSet.
+	WantsSecrets   []string
+	WantsEtcdProxy bool
 
+	// egress is what the last probe found.
+	egress egress
+	// stalledLeases is the version at which the cluster watcher saw the API servers' Leases stop, or empty.
+	stalledLeases string
 	// parsedTLS lets a probe parse Admin's keys once for all its connections.
 	parsedTLS *tls.Config
 }
@@ -98,8 +103,12 @@ func askAPIServer[T any](ctx context.Context, t Target, ask func(context.Context
 		return none, err
 	}
 	return firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (T, error) {
-		return withHTTP(tlsConfig, func(httpClient *http.Client) (T, error) {
-			core, err := t.coreClient(httpClient.Transport)
+		return withHTTP(tlsConfig, func(anonymous *http.Client) (T, error) {
+			httpClient, err := t.httpClient(anonymous.Transport)
+			if err != nil {
+				return none, err
+			}
+			core, err := corev1client.NewForConfigAndClient(t.Admin, httpClient)
 			if err != nil {
 				return none, err
 			}
@@ -108,12 +117,10 @@ func askAPIServer[T any](ctx context.Context, t Target, ask func(context.Context
 	})
 }
 
-func (t Target) coreClient(transport http.RoundTripper) (corev1client.CoreV1Interface, error) {
+// httpClient adds the kubeconfig's token, if it has one.
+func (t Target) httpClient(transport http.RoundTripper) (*http.Client, error) {
 	authenticated, err := rest.HTTPWrappersForConfig(t.Admin, transport)
-	if err != nil {
-		return nil, err
-	}
-	return corev1client.NewForConfigAndClient(t.Admin, &http.Client{Transport: authenticated})
+	return &http.Client{Transport: authenticated}, err
 }
 
 func (t Target) adminTLS() (*tls.Config, error) {
@@ -127,19 +134,22 @@ func (t Target) adminTLS() (*tls.Config, error) {
 	return config, err
 }
 
+func refusesCredentials(err error) bool {
+	return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err)
+}
+
 // cause names a failure in words that stay the same from probe to probe, so that a lasting fault writes one status.
 func cause(err error) string {
 	var (
 		verification *tls.CertificateVerificationError
 		dns          *net.DNSError
-		status       apierrors.APIStatus
 	)
 	switch {
 	case errors.As(err, &verification):
 		return "its certificate does not fit the CA or the endpoint's name"
 	case errors.As(err, &dns):
 		return "its name does not resolve"
-	case errors.As(err, &status) && (status.Status().Code == http.StatusUnauthorized || status.Status().Code == http.StatusForbidden):
+	case refusesCredentials(err):
 		return "it refuses the kubeconfig's credentials"
 	}
 	return "no server behind it is up, or the network blocks it"

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 	"github.com/kthrees/cluster-api-k3s/pkg/snapshots"
 )
@@ -32,7 +34,7 @@ func restoreCommand() *cobra.Command {
 	command := &cobra.Command{Use: "restore CLUSTER --snapshot NAME", Short: "Replace all servers by ones that hold a snapshot", Args: cobra.ExactArgs(1)}
 	flags := command.Flags()
 	flags.StringVar(&request.Snapshot, "snapshot", "", "a name that snapshot list prints")
-	flags.StringVar(&version, "version", "", "set spec.version too, to return to the snapshot's")
+	flags.StringVar(&version, "version", "", "set spec.version too, to return to the snapshot's; a refused request sets it back")
 	flags.BoolVar(request.SaveCurrent, "save-current", true, "take a snapshot first if the cluster still answers")
 	flags.BoolVarP(&confirmed, "yes", "y", false, "do not ask")
 	flags.BoolVar(&waits, "wait", true, "show progress until all servers are back; ending the command does not end the restore")
@@ -51,8 +53,10 @@ func restoreCommand() *cobra.Command {
 			}
 		}
 		request.ID = time.Now().UTC().Format("20060102-150405-") + rand.String(4)
-		asking := controlPlane.DeepCopy()
-		asking.Spec.Restore, asking.Spec.Version = &request, cmp.Or(version, asking.Spec.Version)
+		asking, err := withRequest(controlPlane, &request, version)
+		if err != nil {
+			return err
+		}
 		if err := m.Patch(ctx, asking, client.MergeFrom(controlPlane)); err != nil {
 			return err
 		}
@@ -62,6 +66,21 @@ func restoreCommand() *cobra.Command {
 		}
 		return m.followRestore(ctx, out, cluster, request.ID)
 	})
+}
+
+// withRequest adds the request. With a version, it notes the old one, which the controller sets again if it refuses the request.
+func withRequest(controlPlane *controlplanev1.KThreesControlPlane, request *controlplanev1.Restore, version string) (*controlplanev1.KThreesControlPlane, error) {
+	asking := controlPlane.DeepCopy()
+	if asking.Spec.Restore = request; version == "" {
+		return asking, nil
+	}
+	// While an earlier request's note stands, it holds the version that the servers run.
+	change := operation.VersionChange{From: asking.Spec.Version}
+	_ = json.Unmarshal([]byte(asking.Annotations[controlplanev1.VersionBeforeRestoreAnnotation]), &change)
+	change.ID, change.To, asking.Spec.Version = request.ID, version, version
+	note, err := json.Marshal(change)
+	metav1.SetMetaDataAnnotation(&asking.ObjectMeta, controlplanev1.VersionBeforeRestoreAnnotation, string(note))
+	return asking, err
 }
 
 func (m management) describeLoss(ctx context.Context, out io.Writer, cluster, snapshot string) (*controlplanev1.KThreesControlPlane, error) {

@@ -120,7 +120,7 @@ func statusOf(controlPlane *controlplanev1.KThreesControlPlane) clusterStatus {
 	}
 	for _, conditionType := range []string{
 		controlplanev1.CredentialsAvailableCondition, controlplanev1.SnapshotsCurrentCondition, controlplanev1.CertificatesValidCondition, controlplanev1.RestoredCondition,
-		controlplanev1.CloudConfigDeliveredCondition, controlplanev1.NodesUsableCondition, controlplanev1.InputsCurrentCondition,
+		controlplanev1.CloudConfigDeliveredCondition, controlplanev1.NodesUsableCondition, controlplanev1.InputsCurrentCondition, controlplanev1.ObjectsSyncedCondition,
 	} {
 		if conditions.IsFalse(controlPlane, conditionType) {
 			status.Problems = append(status.Problems, *conditions.Get(controlPlane, conditionType))

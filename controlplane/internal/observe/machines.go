@@ -1,4 +1,4 @@
-package controller
+package observe
 
 import (
 	"cmp"
@@ -8,37 +8,31 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
-	"github.com/kthrees/cluster-api-k3s/pkg/manager"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 )
 
-// view reads the management cluster, from the caches or live.
-type view struct {
-	objects, secrets client.Reader
-	// inputs reads a Secret with user data, and may leave the data itself out.
-	inputs client.Reader
-	isLive bool
-}
-
-// controlPlane reads a control plane and its Cluster, which is nil while it has none.
-func (v view) controlPlane(ctx context.Context, key client.ObjectKey) (*controlplanev1.KThreesControlPlane, *clusterv1.Cluster, error) {
+// ControlPlane reads a control plane and its Cluster, which is nil while it has none.
+func (v Observer) ControlPlane(ctx context.Context, key client.ObjectKey) (*controlplanev1.KThreesControlPlane, *clusterv1.Cluster, error) {
 	controlPlane := &controlplanev1.KThreesControlPlane{}
-	if err := v.objects.Get(ctx, key, controlPlane); err != nil {
+	if err := v.Objects.Get(ctx, key, controlPlane); err != nil {
 		return nil, nil, err
 	}
-	if key.Name = clusterNameOf(controlPlane); key.Name == "" {
+	if key.Name = ClusterNameOf(controlPlane); key.Name == "" {
 		return controlPlane, nil, nil
 	}
 	cluster := &clusterv1.Cluster{}
-	if err := v.objects.Get(ctx, key, cluster); err != nil {
+	if err := v.Objects.Get(ctx, key, cluster); err != nil {
 		return controlPlane, nil, client.IgnoreNotFound(err)
 	}
 	return controlPlane, cluster, nil
 }
 
-func clusterNameOf(controlPlane *controlplanev1.KThreesControlPlane) string {
+// ClusterNameOf names the Cluster that owns a control plane, or gives "".
+func ClusterNameOf(controlPlane *controlplanev1.KThreesControlPlane) string {
 	for _, ref := range controlPlane.OwnerReferences {
 		if ref.Kind == "Cluster" && strings.HasPrefix(ref.APIVersion, clusterv1.GroupVersion.Group+"/") {
 			return ref.Name
@@ -47,18 +41,18 @@ func clusterNameOf(controlPlane *controlplanev1.KThreesControlPlane) string {
 	return ""
 }
 
-func (v view) listInCluster(ctx context.Context, list client.ObjectList, controlPlane *controlplanev1.KThreesControlPlane) error {
-	cluster := cmp.Or(clusterNameOf(controlPlane), controlPlane.Labels[clusterv1.ClusterNameLabel])
-	var selector client.ListOption = client.MatchingFields{manager.ClusterIndex: cluster}
-	if v.isLive {
+func (v Observer) listInCluster(ctx context.Context, list client.ObjectList, controlPlane *controlplanev1.KThreesControlPlane) error {
+	cluster := cmp.Or(ClusterNameOf(controlPlane), controlPlane.Labels[clusterv1.ClusterNameLabel])
+	var selector client.ListOption = client.MatchingFields{v.ClusterIndex: cluster}
+	if v.isLive() {
 		selector = client.MatchingLabels{clusterv1.ClusterNameLabel: cluster}
 	}
-	return v.objects.List(ctx, list, client.InNamespace(controlPlane.Namespace), selector)
+	return v.Objects.List(ctx, list, client.InNamespace(controlPlane.Namespace), selector)
 }
 
 // machines gives the control plane's servers, oldest first, and the cluster's workers.
 // A server without a controller is taken over, as after a restore, except by a control plane that is going away.
-func (v view) machines(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane) (servers, workers []*clusterv1.Machine, err error) {
+func (v Observer) machines(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane) (servers, workers []*clusterv1.Machine, err error) {
 	deleting := !controlPlane.DeletionTimestamp.IsZero()
 	machines := &clusterv1.MachineList{}
 	if err := v.listInCluster(ctx, machines, controlPlane); err != nil {
@@ -68,7 +62,7 @@ func (v view) machines(ctx context.Context, controlPlane *controlplanev1.KThrees
 		switch machine := &machines.Items[i]; {
 		case isControlledBy(machine, controlPlane):
 			servers = append(servers, machine)
-		case !isServer(machine):
+		case !IsServer(machine):
 			workers = append(workers, machine)
 		case metav1.GetControllerOf(machine) == nil && !deleting:
 			servers = append(servers, machine)
@@ -80,7 +74,7 @@ func (v view) machines(ctx context.Context, controlPlane *controlplanev1.KThrees
 	return servers, workers, nil
 }
 
-func (v view) countPools(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane) (int, error) {
+func (v Observer) countPools(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane) (int, error) {
 	pools := &clusterv1.MachinePoolList{}
 	err := v.listInCluster(ctx, pools, controlPlane)
 	return len(pools.Items), err
@@ -89,5 +83,16 @@ func (v view) countPools(ctx context.Context, controlPlane *controlplanev1.KThre
 // isControlledBy goes by name, not by UID, which a restored backup changes.
 func isControlledBy(obj client.Object, controlPlane *controlplanev1.KThreesControlPlane) bool {
 	ref := metav1.GetControllerOf(obj)
-	return ref != nil && ref.Kind == controlPlaneKind.Kind && ref.Name == controlPlane.Name
+	return ref != nil && ref.Kind == desired.ControlPlaneKind.Kind && ref.Name == controlPlane.Name
+}
+
+// IsServer reports whether an object belongs to a server, and not to a worker.
+func IsServer(obj client.Object) bool {
+	_, labelled := obj.GetLabels()[clusterv1.MachineControlPlaneLabel]
+	return labelled
+}
+
+// AwaitsNode stays false once a Machine's Node has been usable. From then on, the Machine's own conditions speak.
+func AwaitsNode(machine *clusterv1.Machine) bool {
+	return machine.DeletionTimestamp.IsZero() && !conditions.IsTrue(machine, controlplanev1.MachineNodeUsableCondition)
 }

@@ -1,30 +1,78 @@
-package controller
+package observe
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/collections"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
+	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+	"github.com/kthrees/cluster-api-k3s/pkg/sources"
+	"github.com/kthrees/cluster-api-k3s/pkg/validation"
 )
 
-// describe gives a Machine as the plan sees it, short of what only a probe can tell.
-func (o *observation) describe(machine *clusterv1.Machine) plan.Machine {
+// observeServers describes each server, with the objects that it was made from if the control plane is managed.
+func (v Observer) observeServers(ctx context.Context, o *Observation) error {
+	f := &o.Facts
+	f.Running, f.FailedGates = validation.RunningVersions(o.Servers), map[string]string{}
+	for _, machine := range o.Servers {
+		server := preflight.Server{Machine: Describe(machine), Version: machine.Spec.Version}
+		server.Synced = metav1.HasAnnotation(machine.ObjectMeta, controlplanev1.PreTerminateHookAnnotation) || metav1.HasAnnotation(machine.ObjectMeta, desired.AppliedAnnotation)
+		if f.Managed() {
+			if err := v.observeOrigin(ctx, o, machine, &server); err != nil {
+				return err
+			}
+		}
+		server.Outdated = f.Spec.Drift(plan.MadeOf(machine, o.Configs[machine.Name], o.Infrastructure[machine.Name]), o.network(), f.Now)
+		f.Servers, f.FailedGates[machine.Name] = append(f.Servers, server), failedGate(machine)
+	}
+	return nil
+}
+
+// observeOrigin reads a server's config, its infrastructure machine and the inputs of its user data.
+func (v Observer) observeOrigin(ctx context.Context, o *Observation, machine *clusterv1.Machine, server *preflight.Server) (err error) {
+	if o.Configs[machine.Name], err = sources.ConfigOf(ctx, v.Objects, machine); err != nil {
+		return err
+	}
+	if config := o.Configs[machine.Name]; config != nil {
+		server.Config, server.Restores = &config.Spec, config.Annotations[bootstrapv1.RestoreAnnotation]
+	}
+	if o.Infrastructure[machine.Name], err = sources.Infrastructure(ctx, v.Objects, v.Mapper, machine.Namespace, machine.Spec.InfrastructureRef); err != nil {
+		return err
+	}
+	if !server.HasUserData {
+		return nil
+	}
+	secret := &corev1.Secret{}
+	if err := v.Inputs.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: *machine.Spec.Bootstrap.DataSecretName}, secret); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	var inputs sources.Inputs
+	_ = json.Unmarshal(secret.Data[sources.InputsKey], &inputs) // Another provider's data has no such key.
+	server.Endpoint, server.SourceDigests = inputs.Endpoint, inputs.Sources
+	return nil
+}
+
+// Describe gives a Machine as the plan sees it, as far as the Machine itself tells.
+func Describe(machine *clusterv1.Machine) plan.Machine {
 	has := func(key string) bool { return metav1.HasAnnotation(machine.ObjectMeta, key) }
 	m := plan.Machine{
 		Name:          machine.Name,
 		Created:       machine.CreationTimestamp.Time,
 		FailureDomain: machine.Spec.FailureDomain,
-		Outdated:      o.state.Spec.Drift(plan.MadeOf(machine, o.configs[machine.Name], o.infrastructure[machine.Name]), o.secrets.network(), o.state.Now),
 		Node:          machine.Status.NodeRef.Name,
 		ProviderID:    machine.Spec.ProviderID,
 		HostNames:     []string{machine.Name, machine.Spec.InfrastructureRef.Name},
@@ -33,12 +81,10 @@ func (o *observation) describe(machine *clusterv1.Machine) plan.Machine {
 		Chosen:        has(clusterv1.DeleteMachineAnnotation),
 		Rejected:      collections.IsUnhealthyAndOwnerRemediated(machine),
 		Busy:          has(clusterv1.UpdateInProgressAnnotation),
+		Evicted:       has(controlplanev1.EvictedAnnotation),
 		Deleting:      !machine.DeletionTimestamp.IsZero(),
-		Hooked:        len(ownHooks(machine)) > 0,
+		Hooked:        len(desired.OwnHooks(machine)) > 0,
 		Drained:       machine.Status.Deletion != nil && !machine.Status.Deletion.WaitForPreTerminateHookStartTime.IsZero(),
-	}
-	if config := o.configs[machine.Name]; config != nil {
-		m.Restores = config.Annotations[bootstrapv1.RestoreAnnotation]
 	}
 	for _, address := range machine.Status.Addresses {
 		switch address.Type {
@@ -52,7 +98,7 @@ func (o *observation) describe(machine *clusterv1.Machine) plan.Machine {
 		}
 	}
 	for key := range machine.Annotations {
-		if strings.HasPrefix(key, clusterv1.PreTerminateDeleteHookAnnotationPrefix) && !slices.Contains(ownHooks(machine), key) {
+		if strings.HasPrefix(key, clusterv1.PreTerminateDeleteHookAnnotationPrefix) && !slices.Contains(desired.OwnHooks(machine), key) {
 			m.OtherHooks = append(m.OtherHooks, key)
 		}
 	}
@@ -76,27 +122,18 @@ func progress(machine *clusterv1.Machine) string {
 	return ""
 }
 
-// attachNode does not go by the Machine's Ready condition, which lags and rests on our own conditions.
-func (o *observation) attachNode(m *plan.Machine, machine *clusterv1.Machine) {
-	// etcd's members are matched to names and addresses by stricter rules of their own.
-	known := *m
-	if !o.state.ExternalDatastore {
-		known.HostNames, known.Addresses = nil, nil
-	}
-	node := plan.NodeOf(known, o.snapshot.Nodes)
-	if node == nil {
-		return
-	}
-	m.Node, m.Alive, m.Ready = node.Name, node.Alive, node.Ready
+// failedGate names a readiness gate of the user's that the Machine has not passed, or gives "".
+func failedGate(machine *clusterv1.Machine) string {
 	for _, gate := range machine.Spec.ReadinessGates {
 		passes := conditions.IsTrue(machine, gate.ConditionType)
 		if gate.Polarity == clusterv1.NegativePolarityCondition {
 			passes = conditions.IsFalse(machine, gate.ConditionType)
 		}
-		if !passes && !slices.Contains(ownGates, gate) {
-			m.Ready, m.Progress = false, fmt.Sprintf("it has not passed its readiness gate %s", gate.ConditionType)
+		if !passes && !slices.Contains(desired.OwnGates, gate) {
+			return gate.ConditionType
 		}
 	}
+	return ""
 }
 
 // parseRemediation gives nil for what it cannot read, so that a damaged note only resets the count of retries.
@@ -108,12 +145,13 @@ func parseRemediation(annotation string) *controlplanev1.LastRemediationStatus {
 	return remediation
 }
 
-func (o *observation) lastRemediation() *controlplanev1.LastRemediationStatus {
-	notes := []string{o.controlPlane.Annotations[controlplanev1.RemediationInProgressAnnotation]}
-	for _, machine := range o.machines {
+// LastRemediation gives the latest one that a note or the status tells of, or nil.
+func (o *Observation) LastRemediation() *controlplanev1.LastRemediationStatus {
+	notes := []string{o.ControlPlane.Annotations[controlplanev1.RemediationInProgressAnnotation]}
+	for _, machine := range o.Servers {
 		notes = append(notes, machine.Annotations[controlplanev1.RemediationForAnnotation])
 	}
-	last := o.controlPlane.Status.LastRemediation
+	last := o.ControlPlane.Status.LastRemediation
 	for _, note := range notes {
 		if parsed := parseRemediation(note); parsed != nil && (last == nil || last.Timestamp.Before(&parsed.Timestamp)) {
 			last = parsed

@@ -1,0 +1,86 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+)
+
+// These change etcd. The next probe confirms each.
+
+// RemoveMember removes a member by the route that the probe took to read etcd's state.
+func (t Target) RemoveMember(ctx context.Context, etcd plan.Etcd, member plan.Member) error {
+	// With tunnelled egress the leader cannot be reached to hand over, so k3s does the removal wherever it can.
+	if etcd.Indirect && (t.egress != egressTunnelled || t.EtcdCA == nil || member.Node != "") {
+		return t.removeByAnnotation(ctx, member)
+	}
+	return t.change(ctx, healthyVoters(etcd, member.ID), func(ctx context.Context, etcd *clientv3.Client) (err error) {
+		// etcd refuses until the members have been connected for five seconds. A member that flaps may not stay much longer.
+		_ = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+			_, err = etcd.MemberRemove(ctx, member.ID)
+			return !errors.Is(err, rpctypes.ErrUnhealthy), nil
+		})
+		if errors.Is(err, rpctypes.ErrMemberNotFound) {
+			return nil
+		}
+		return err
+	})
+}
+
+// MoveLeader hands etcd's leadership over. Only the direct route knows a leader.
+func (t Target) MoveLeader(ctx context.Context, leader, successor plan.Member) error {
+	return t.change(ctx, []string{leader.Address}, func(ctx context.Context, etcd *clientv3.Client) error {
+		_, err := etcd.MoveLeader(ctx, successor.ID)
+		return err
+	})
+}
+
+// DisarmAlarm clears one alarm.
+func (t Target) DisarmAlarm(ctx context.Context, etcd plan.Etcd, alarm plan.Alarm) error {
+	return t.change(ctx, healthyVoters(etcd, alarm.MemberID), func(ctx context.Context, etcd *clientv3.Client) error {
+		_, err := etcd.AlarmDisarm(ctx, &clientv3.AlarmMember{MemberID: alarm.MemberID, Alarm: etcdserverpb.AlarmType(etcdserverpb.AlarmType_value[string(alarm.Kind)])})
+		return err
+	})
+}
+
+func healthyVoters(etcd plan.Etcd, except uint64) (addresses []string) {
+	for _, member := range etcd.Members {
+		if member.ID != except && !member.Learner && member.Health == plan.Healthy {
+			addresses = append(addresses, member.Address)
+		}
+	}
+	return addresses
+}
+
+// change makes a change that may safely be repeated, through one of the members at these addresses.
+func (t Target) change(ctx context.Context, hosts []string, do func(context.Context, *clientv3.Client) error) error {
+	route, err := t.direct()
+	if err != nil {
+		return err
+	}
+	if len(hosts) == 0 {
+		return errors.New("no other member is healthy")
+	}
+	if t.egress == egressTunnelled {
+		hosts = loopback
+	}
+	_, err = firstAnswer(ctx, attempts, func(ctx context.Context, attempt int) (struct{}, error) {
+		return askMember(ctx, route, hosts[attempt%len(hosts)], func(etcd session) (struct{}, error) {
+			return struct{}{}, do(ctx, etcd.Client)
+		})
+	})
+	if refusal, ok := errors.AsType[rpctypes.EtcdError](err); ok {
+		return refusal
+	}
+	if err != nil {
+		return errors.New("etcd did not answer")
+	}
+	return nil
+}

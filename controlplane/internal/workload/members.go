@@ -1,0 +1,151 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+)
+
+// egress is how a k3s server reaches the addresses of other nodes.
+type egress int
+
+const (
+	egressUnknown egress = iota
+	egressDirect
+	// With the egress-selector-mode pod or cluster, a CONNECT to another server's address goes through k3s's tunnel to that
+	// server. Its agent refuses etcd's port, and drops the whole tunnel for it. Only loopback may be asked for then.
+	egressTunnelled
+)
+
+// egressLabel is on every Node in those modes.
+const egressLabel = "egress.k3s.io/cluster"
+
+func egressOf(nodes []corev1.Node) egress {
+	switch {
+	case len(nodes) == 0:
+		return egressUnknown
+	case slices.ContainsFunc(nodes, func(n corev1.Node) bool { return n.Labels[egressLabel] != "" }):
+		return egressTunnelled
+	}
+	return egressDirect
+}
+
+// loopback is the member of whichever server answers.
+var loopback = []string{"127.0.0.1", "127.0.0.1", "::1", "127.0.0.1"}
+
+// membership is etcd's member list as the quorum has it, from the member that gave it.
+type membership struct {
+	memberStatus
+	members []plan.Member
+	alarms  []plan.Alarm
+}
+
+func (m membership) isCorrupt() bool {
+	return slices.ContainsFunc(m.alarms, func(a plan.Alarm) bool { return a.Kind == plan.Corrupt })
+}
+
+// membership reads the list, and asks each voter for its health if their addresses may be used. mayDial may block until that is known.
+// If it fails, it names the members that answered without a leader.
+func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (found membership, leaderless []uint64, err error) {
+	var mutex sync.Mutex
+	var noted []uint64
+	// The addresses get past a server that is still behind the endpoint although its member is gone.
+	hosts := slices.Concat(loopback[:1], r.target.Addresses, loopback[1:3])
+	found, err = firstAnswer(ctx, max(attempts, len(hosts)), func(ctx context.Context, attempt int) (membership, error) {
+		host := hosts[attempt%len(hosts)]
+		if !slices.Contains(loopback, host) && !mayDial() {
+			host = loopback[0]
+		}
+		found, err := askMember(ctx, r, host, func(etcd session) (membership, error) { return etcd.membership(ctx) })
+		if errors.Is(err, errNoLeader) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			noted = append(noted, found.id)
+		}
+		return found, err
+	})
+	if err != nil {
+		// Every attempt has ended by now.
+		return found, slices.Compact(slices.Sorted(slices.Values(noted))), err
+	}
+	if mayDial() {
+		var probes sync.WaitGroup
+		for i, member := range found.members {
+			if found.members[i].Leader = member.ID == found.leader; !member.Learner && member.Health == plan.Unknown {
+				probes.Go(func() { r.checkHealth(ctx, &found.members[i], found.isCorrupt()) })
+			}
+		}
+		probes.Wait()
+	}
+	return found, nil, nil
+}
+
+func (s session) membership(ctx context.Context) (found membership, err error) {
+	if found.memberStatus, err = s.status(ctx); err != nil {
+		return found, err
+	}
+	list, err := s.MemberList(ctx)
+	if err != nil {
+		return found, err
+	}
+	raised, err := s.AlarmList(ctx)
+	if err != nil {
+		return found, err
+	}
+	for _, alarm := range raised.Alarms {
+		if alarm.Alarm != etcdserverpb.AlarmType_NONE {
+			found.alarms = append(found.alarms, plan.Alarm{Kind: plan.AlarmKind(alarm.Alarm.String()), MemberID: alarm.MemberID})
+		}
+	}
+	for _, listed := range list.Members {
+		member := newMember(listed.ID, listed.Name, listed.PeerURLs, listed.IsLearner)
+		switch {
+		case slices.Contains(found.alarms, plan.Alarm{Kind: plan.Corrupt, MemberID: listed.ID}):
+			member.Health, member.Problem = plan.Unhealthy, "holds corrupt data"
+		// This spares the member that gave the list a second connection.
+		case listed.ID == found.id && !listed.IsLearner && (found.isCorrupt() || s.readThroughQuorum(ctx) == nil):
+			member.Health, member.Expiry = plan.Healthy, found.expiry
+		}
+		found.members = append(found.members, member)
+	}
+	return found, nil
+}
+
+// checkHealth asks a voter at its own address. Under the alarm CORRUPT no member serves a read, so having a leader must do.
+func (r *directRoute) checkHealth(ctx context.Context, member *plan.Member, corrupt bool) {
+	var asked atomic.Bool
+	id, address := member.ID, member.Address
+	status, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
+		status, err := askMember(ctx, r, address, func(etcd session) (memberStatus, error) {
+			status, err := etcd.status(ctx)
+			if err == nil && !corrupt {
+				err = etcd.readThroughQuorum(ctx)
+			}
+			return status, err
+		})
+		if !errors.Is(err, errEndpoint) {
+			asked.Store(true)
+		}
+		if err == nil && status.id != id {
+			err = errors.New("another member has its address")
+		}
+		return status, err
+	})
+	switch {
+	case err == nil:
+		member.Health, member.Expiry = plan.Healthy, status.expiry
+	case errors.Is(err, errNoLeader):
+		member.Health, member.Problem = plan.Unhealthy, "is cut off from the leader"
+	case asked.Load():
+		member.Health, member.Problem = plan.Unhealthy, "does not answer"
+	default:
+		member.Health, member.Problem = plan.Unknown, "could not be asked"
+	}
+}

@@ -1,0 +1,141 @@
+package workload
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	ctrl "sigs.k8s.io/controller-runtime"
+)
+
+const (
+	// checkInterval is how often a watcher makes sure that the cluster still reads and writes. It holds two renewals
+	// of a Lease, and two intervals and a probe fit in a minute.
+	checkInterval  = 25 * time.Second
+	reconnectPause = 10 * time.Second
+)
+
+// clusterWatcher keeps one connection to a cluster, and calls for a probe when it sees something other than the last one did.
+// That costs a small part of a probe's TLS handshakes.
+type clusterWatcher struct {
+	prober  *Prober
+	request ctrl.Request
+	target  Target
+	stop    context.CancelFunc
+}
+
+// Watch keeps a watcher on a cluster, or ends it if there is no target.
+func (p *Prober) Watch(request ctrl.Request, target *Target) {
+	p.locked(request, func(c *cluster) {
+		if old := c.watcher; old != nil {
+			if target != nil && reflect.DeepEqual(old.target.Admin, target.Admin) {
+				return
+			}
+			old.stop()
+		}
+		if c.watcher, c.stalledLeases = nil, ""; target != nil {
+			ctx, stop := context.WithCancel(p.running)
+			c.watcher = &clusterWatcher{p, request, Target{Admin: target.Admin, ExternalDatastore: target.ExternalDatastore}, stop}
+			// The probe that follows a failure logs it.
+			go wait.UntilWithContext(logr.NewContext(ctx, logr.Discard()), c.watcher.connect, reconnectPause)
+		}
+	})
+}
+
+// expect calls for a probe unless the last one fits, and reports whether it did.
+func (w *clusterWatcher) expect(fits func(*cluster) bool) (called bool) {
+	w.prober.mutex.Lock()
+	defer w.prober.mutex.Unlock()
+	if c := w.prober.clusters[w.request]; c != nil && c.watcher == w && c.latest != nil && !fits(c) {
+		c.expired = time.Now()
+		w.prober.queue.Add(w.request)
+		return true
+	}
+	return false
+}
+
+// connect returns when the connection is in doubt, so that the next may reach another server.
+func (w *clusterWatcher) connect(ctx context.Context) {
+	config, err := w.target.adminTLS()
+	if err != nil {
+		return
+	}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, ForceAttemptHTTP2: true,
+		TLSHandshakeTimeout: stepTimeout, ResponseHeaderTimeout: stepTimeout, IdleConnTimeout: 2 * checkInterval,
+	}
+	defer transport.CloseIdleConnections()
+	if w.follow(ctx, transport) != nil {
+		w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable != nil })
+	}
+}
+
+// follow watches the servers' Nodes and the snapshots until a check fails, or finds that the watches may be behind.
+func (w *clusterWatcher) follow(ctx context.Context, transport http.RoundTripper) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	httpClient, err := w.target.httpClient(transport)
+	if err != nil {
+		return err
+	}
+	core, err := corev1client.NewForConfigAndClient(w.target.Admin, httpClient)
+	if err != nil {
+		return err
+	}
+	objects, err := metadata.NewForConfigAndClient(w.target.Admin, httpClient)
+	if err != nil {
+		return err
+	}
+	leases, err := checkLeases(ctx, core)
+	if err != nil {
+		return err
+	}
+
+	nodes := &summaries[*corev1.Node, watchedNode]{summarize: watchedNodeOf}
+	snapshots := &summaries[*metav1.PartialObjectMetadata, string]{summarize: (*metav1.PartialObjectMetadata).GetResourceVersion}
+	compare := func() bool {
+		return w.expect(func(c *cluster) bool {
+			return c.latest.NodesUnreadable == nil && nodes.fit(c.latest.watchedNodes) && snapshots.fit(c.latest.snapshotVersions)
+		})
+	}
+	nodes.changed, snapshots.changed = func() { compare() }, func() { compare() }
+	go reflectInto(ctx, nodes, &corev1.Node{}, w.target.serverSelector(), core.Nodes())
+	if !w.target.ExternalDatastore {
+		go reflectInto(ctx, snapshots, &metav1.PartialObjectMetadata{}, "", objects.Resource(snapshotFiles))
+	}
+
+	// A watch stays open on a server that has lost the quorum or refuses writes, so that is checked by reading.
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(checkInterval):
+		}
+		before := leases
+		if leases, err = checkLeases(ctx, core); err != nil {
+			return err
+		}
+		w.expect(func(c *cluster) bool {
+			if c.stalledLeases = ""; leases == before {
+				c.stalledLeases = leases
+			}
+			return c.latest.WritesStalled == (c.stalledLeases != "")
+		})
+		if compare() {
+			return nil
+		}
+	}
+}
+
+func checkLeases(ctx context.Context, core corev1client.CoreV1Interface) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	return leasesVersion(ctx, core)
+}
