@@ -165,7 +165,7 @@ func TestAnOutdatedMachineSaysWhyAndStaysWhileEtcdIsUnknown(t *testing.T) {
 	s.expectCondition(machine, clusterv1.MachineUpToDateCondition, "NotUpToDate", "version is v1.35.1+k3s1, not v1.35.1+k3s2", "agentConfig.kubeletArgs changed")
 	s.reject(machine)
 	s.expectCondition(controlPlane, clusterv1.RemediatingCondition, "Remediating", "is not replaced")
-	s.expectCondition(controlPlane, settled, "EtcdUnreachable")
+	s.expectCondition(controlPlane, settled, "APIServerUnreachable")
 	s.Consistently(s.servers).Should(ConsistOf(HaveField("DeletionTimestamp", BeNil())))
 	s.Expect(current(s, controlPlane)()).To(HaveField("Status.Versions", ConsistOf(clusterv1.StatusVersion{Version: version, Replicas: 1})))
 }

@@ -39,10 +39,10 @@ func TestStatusAndMetricsShowAClusterThatIsDown(t *testing.T) {
 	s.addControlPlane(nil)
 	machine, _ := s.firstServer()
 	s.initialize()
-	s.expectCondition(s.controlPlane(), controlplanev1.SettledCondition, plan.EtcdUnreachableReason)
+	s.expectCondition(s.controlPlane(), controlplanev1.SettledCondition, plan.APIServerUnreachableReason)
 
-	s.Expect(s.plugin("", "status")).To(MatchRegexp(`\n%s +c +v1.35.1\+k3s1 +false +0/1 .* EtcdUnreachable`, s.namespace))
-	s.Expect(s.plugin("", "status", "c")).To(And(ContainSubstring(machine.Name), ContainSubstring("clusterctl k3s restore")))
+	s.Expect(s.plugin("", "status")).To(MatchRegexp(`\n%s +c +v1.35.1\+k3s1 +false +0/1 .* APIServerUnreachable`, s.namespace))
+	s.Expect(s.plugin("", "status", "c")).To(And(ContainSubstring(machine.Name), ContainSubstring("Nothing is changed until"), Not(ContainSubstring("restore"))))
 	output, err := s.plugin("", "status", "c", "-o", "json")
 	s.Expect(err).NotTo(HaveOccurred())
 	var status struct {
@@ -50,7 +50,7 @@ func TestStatusAndMetricsShowAClusterThatIsDown(t *testing.T) {
 		Servers []struct{ Machine string }
 	}
 	s.Expect(json.Unmarshal([]byte(output), &status)).To(Succeed())
-	s.Expect(status).To(And(HaveField("Reason", plan.EtcdUnreachableReason), HaveField("Servers", ConsistOf(HaveField("Machine", machine.Name)))))
+	s.Expect(status).To(And(HaveField("Reason", plan.APIServerUnreachableReason), HaveField("Servers", ConsistOf(HaveField("Machine", machine.Name)))))
 
 	s.Eventually(metricsOf(managers[testbed.ControlPlane])).Should(And(ContainSubstring(s.series("control_plane_available", "0")),
 		ContainSubstring(`kthrees_certificate_expiry_timestamp_seconds{cluster_name="c",cluster_namespace=%q,kind="Secret",name="c-ca"}`, s.namespace)))
@@ -60,7 +60,7 @@ func TestStatusAndMetricsShowAClusterThatIsDown(t *testing.T) {
 	watch.Stdout = printed
 	s.Expect(watch.Start()).To(Succeed())
 	t.Cleanup(func() { _ = watch.Wait() })
-	s.Eventually(printed).Should(gbytes.Say("EtcdUnreachable"))
+	s.Eventually(printed).Should(gbytes.Say("APIServerUnreachable"))
 	s.patch(s.cluster, `{spec: {paused: true}}`)
 	s.Eventually(printed).Should(gbytes.Say("Paused"))
 }

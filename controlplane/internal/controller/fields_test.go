@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -21,8 +22,8 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
-	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
-	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -38,7 +39,6 @@ var withoutEffect = map[string]string{
 	"machineTemplate.infrastructureRef.uid":                       "part of Kubernetes' ObjectReference; a template is found by name",
 	"machineTemplate.infrastructureRef.resourceVersion":           "part of Kubernetes' ObjectReference; a template is found by name",
 	"machineTemplate.infrastructureRef.fieldPath":                 "part of Kubernetes' ObjectReference; a template is found by name",
-	"restore.saveCurrent":                                         "decides only whether the check asks k3s for a snapshot, which needs a running cluster",
 	"rollout.strategy.type":                                       "has one possible value",
 }
 
@@ -162,18 +162,17 @@ func effects(given *controlplanev1.KThreesControlPlaneSpec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	o := observation{controlPlane: &controlplanev1.KThreesControlPlane{}, cluster: &clusterv1.Cluster{}, state: plan.State{Spec: spec}}
-	machine, err := o.desiredMachine(&clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	controlPlane := &controlplanev1.KThreesControlPlane{Spec: *given}
+	machine, err := desired.Servers{ControlPlane: controlPlane, Spec: &spec}.Machine(&clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	if err != nil {
 		return "", err
 	}
-	delete(machine.Annotations, appliedAnnotation)
-	o.controlPlane.Spec, o.secrets.storedBirth = *given, &birth.Record{}
-	if err := o.observePlace(context.Background(), view{secrets: s3Secrets{}}); err != nil {
+	delete(machine.Annotations, desired.AppliedAnnotation)
+	o, err := observe.Observer{Objects: emptyCluster{}, Secrets: emptyCluster{}, Mapper: meta.NewDefaultRESTMapper(nil)}.Observe(context.Background(), controlPlane, &clusterv1.Cluster{})
+	if err != nil {
 		return "", err
 	}
-	(&reconciler{prober: &workload.Prober{}}).observeRestore(&o)
-	all := []any{userData, machine, steps(spec), o.s3Config(), o.state.Request, spec.NeedsSnapshot([]string{"v1.0.0"})}
+	all := []any{userData, machine, steps(spec), o.Deliveries[k3sconfig.S3SecretName], o.Facts.Request, spec.SnapshotBeforeUpgrade}
 	if config := given.CloudConfig; cloudconfig.SourceName(config) != "" {
 		source := cloudconfig.SourceName(config)
 		data, err := cloudconfig.Data(config, map[string][]byte{"cacert": []byte(source), "clouds.yaml": []byte(
@@ -190,11 +189,15 @@ func effects(given *controlplanev1.KThreesControlPlaneSpec) (string, error) {
 	return string(encoded), err
 }
 
-// s3Secrets gives every Secret a bucket of its own name.
-type s3Secrets struct{ client.Reader }
+// emptyCluster has no Machines, and gives every Secret a bucket of its own name.
+type emptyCluster struct{}
 
-func (s3Secrets) Get(_ context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	obj.(*corev1.Secret).Data = map[string][]byte{"etcd-s3-bucket": []byte(key.Name), "etcd-s3-access-key": []byte("a"), "etcd-s3-secret-key": []byte("a")}
+func (emptyCluster) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+
+func (emptyCluster) Get(_ context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	if secret, ok := obj.(*corev1.Secret); ok {
+		secret.Data = map[string][]byte{"etcd-s3-bucket": []byte(key.Name), "etcd-s3-access-key": []byte("a"), "etcd-s3-secret-key": []byte("a")}
+	}
 	return nil
 }
 

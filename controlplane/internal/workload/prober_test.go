@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 func TestProbesOfAFleetAreSpreadOverTheInterval(t *testing.T) {
@@ -27,7 +29,7 @@ func TestProbesOfAFleetAreSpreadOverTheInterval(t *testing.T) {
 	g.Expect(perSecond).To(And(HaveLen(60), HaveEach(BeNumerically("<", 35))))
 }
 
-func TestAStepDoesNotWaitForASilentEndpointAndUsesItsProbeOnce(t *testing.T) {
+func TestAStepDoesNotWaitForASilentEndpointAndIsQueuedWhenItsProbeEnds(t *testing.T) {
 	g := NewWithT(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	g.Expect(err).NotTo(HaveOccurred())
@@ -45,9 +47,11 @@ func TestAStepDoesNotWaitForASilentEndpointAndUsesItsProbeOnce(t *testing.T) {
 	defer queue.ShutDown()
 	g.Expect(prober.Start(t.Context(), queue)).To(Succeed())
 
-	g.Expect(prober.ForStep(request, target)).To(BeNil())
+	step := prober.ForStep(request, target)
+	g.Expect(step.Ended()).To(BeFalse())
 	_, priority, _ := queue.GetWithPriority()
 	g.Expect(priority).To(Equal(urgently))
-	g.Expect(prober.ForStep(request, target)).To(HaveField("NodesUnreadable.Reason", "APIServerUnreachable"))
-	g.Expect(prober.ForStep(request, target)).To(BeNil())
+	g.Expect(step.Ended()).To(BeTrue())
+	// It is the API server that does not answer. Nothing is known of etcd.
+	g.Expect(step.Result.Etcd).To(And(HaveField("Outage", plan.NoAnswer), HaveField("Unreadable.Reason", plan.APIServerUnreachableReason)))
 }

@@ -25,8 +25,10 @@ import (
 // watchedCluster stands in for an API server, so that the clock can be a fake one.
 type watchedCluster struct {
 	sync.Mutex
-	node       corev1.Node
-	snapshots  string
+	node corev1.Node
+	// renewed is the version of the API server's Lease, which stands still while the datastore is full.
+	renewed    int64
+	full       bool
 	quorumLost bool
 	requests   []string
 	watches    map[string]io.Writer
@@ -47,27 +49,35 @@ func (c *watchedCluster) RoundTrip(request *http.Request) (*http.Response, error
 	if c.quorumLost {
 		return nil, errors.New("no quorum")
 	}
-	node, err := json.Marshal(c.node)
-	items := map[string]string{"nodes": string(node), "etcdsnapshotfiles": c.snapshots}[resource]
-	response.Body = io.NopCloser(strings.NewReader(`{"metadata": {"resourceVersion": "1"}, "items": [` + items + `]}`))
-	return response, err
+	if !c.full {
+		c.renewed = time.Now().Unix() / 10
+	}
+	list := map[string]string{
+		"nodes":             `"items": [` + c.encodedNode() + `]`,
+		"etcdsnapshotfiles": `"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"`,
+		"leases":            fmt.Sprintf(`"items": [{"metadata": {"resourceVersion": "%d"}}]`, c.renewed),
+	}[resource]
+	response.Body = io.NopCloser(strings.NewReader(`{"metadata": {"resourceVersion": "1"}, ` + list + `}`))
+	return response, nil
 }
 
-// change edits the cluster, and tells the watch of a resource, if one is named.
-func (c *watchedCluster) change(resource string, edit func()) {
+func (c *watchedCluster) encodedNode() string {
+	node, _ := json.Marshal(c.node)
+	return string(node)
+}
+
+// change edits the cluster. If a resource is named, its watch gets the object that edit gives.
+func (c *watchedCluster) change(resource string, edit func() string) {
 	c.Lock()
 	defer c.Unlock()
-	edit()
-	if watch := c.watches[resource]; watch != nil {
-		node, _ := json.Marshal(c.node)
-		go func() { _, _ = fmt.Fprintf(watch, `{"type": "MODIFIED", "object": %s}`, node) }()
+	if object, watch := edit(), c.watches[resource]; watch != nil {
+		go func() { _, _ = fmt.Fprintf(watch, `{"type": "MODIFIED", "object": %s}`, object) }()
 	}
 }
 
-// withLookout follows a cluster whose last probe is current.
-func withLookout(t *testing.T, test func(g *WithT, c *watchedCluster, probesCalledFor func() int, failure <-chan error)) {
+// withWatcher follows a cluster whose last probe is current.
+func withWatcher(t *testing.T, test func(g *WithT, c *watchedCluster, probesCalledFor func() int, failure <-chan error)) {
 	synctest.Test(t, func(t *testing.T) {
-		g := NewWithT(t)
 		c := &watchedCluster{watches: map[string]io.Writer{}, node: corev1.Node{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
 			ObjectMeta: metav1.ObjectMeta{Name: "server", Labels: map[string]string{etcdLabel: "true"}},
@@ -75,48 +85,61 @@ func withLookout(t *testing.T, test func(g *WithT, c *watchedCluster, probesCall
 		}}
 		queue := priorityqueue.New[ctrl.Request]("")
 		defer queue.ShutDown()
-		l := &lookout{prober: &Prober{queue: queue}, target: Target{Admin: &rest.Config{Host: "https://127.0.0.1"}}}
-		l.prober.locked(l.request, func(p *probes) {
-			p.lookout, p.latest = l, &Snapshot{signs: signsOf([]corev1.Node{c.node}, etcdLabel), EtcdSnapshots: []EtcdSnapshot{}}
+		w := &clusterWatcher{prober: &Prober{queue: queue}, target: Target{Admin: &rest.Config{Host: "https://127.0.0.1"}}}
+		w.prober.locked(w.request, func(known *cluster) {
+			known.watcher, known.latest = w, &findings{watchedNodes: watchedNodesOf([]corev1.Node{c.node}, etcdLabel)}
 		})
-		core, err := l.target.coreClient(c)
-		g.Expect(err).NotTo(HaveOccurred())
 		failure := make(chan error, 1)
-		go func() { failure <- l.keepFollowing(t.Context(), core) }()
+		go func() { failure <- w.follow(t.Context(), c) }()
 		synctest.Wait()
-		test(g, c, func() int { synctest.Wait(); return queue.Len() }, failure)
+		test(NewWithT(t), c, func() int { synctest.Wait(); return queue.Len() }, failure)
 	})
 }
 
-func TestARestingClusterCostsOneSmallReadAMinute(t *testing.T) {
-	withLookout(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		time.Sleep(2 * lookInterval)
-		c.change("nodes", func() { c.requests, c.node.Status.Conditions[0].LastHeartbeatTime = nil, metav1.Now() })
-		time.Sleep(3 * lookInterval)
+func TestARestingClusterCostsOneSmallReadEachInterval(t *testing.T) {
+	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
+		c.change("nodes", func() string {
+			c.requests, c.node.Status.Conditions[0].LastHeartbeatTime = nil, metav1.Now()
+			return c.encodedNode()
+		})
+		time.Sleep(3 * checkInterval)
 		g.Expect(probesCalledFor()).To(BeZero())
-		g.Expect(c.requests).To(HaveExactElements("kube-system", "kube-system", "kube-system"))
+		g.Expect(c.requests).To(HaveExactElements("leases", "leases", "leases"))
 	})
 }
 
 func TestAFailedMemberCallsForAProbeAtOnce(t *testing.T) {
-	withLookout(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		c.change("nodes", func() { c.node.Status.Conditions[0].Status = corev1.ConditionFalse })
+	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
+		c.change("nodes", func() string {
+			c.node.Status.Conditions[0].Status = corev1.ConditionFalse
+			return c.encodedNode()
+		})
 		g.Expect(probesCalledFor()).To(Equal(1))
 	})
 }
 
 func TestANewSnapshotCallsForAProbe(t *testing.T) {
-	withLookout(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		c.change("etcdsnapshotfiles", func() { c.snapshots = `{"status": {"readyToUse": true}}` })
-		time.Sleep(rewatchPause)
+	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
+		c.change("etcdsnapshotfiles", func() string {
+			return `{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": {"name": "new", "resourceVersion": "2"}}`
+		})
 		g.Expect(probesCalledFor()).To(Equal(1))
 	})
 }
 
 func TestALostQuorumIsNoticedThoughTheWatchesStayOpen(t *testing.T) {
-	withLookout(t, func(g *WithT, c *watchedCluster, _ func() int, failure <-chan error) {
-		c.change("", func() { c.quorumLost = true })
-		time.Sleep(2 * lookInterval)
+	withWatcher(t, func(g *WithT, c *watchedCluster, _ func() int, failure <-chan error) {
+		c.change("", func() string { c.quorumLost = true; return "" })
+		time.Sleep(2 * checkInterval)
 		g.Expect(failure).To(Receive(MatchError(ContainSubstring("no quorum"))))
+	})
+}
+
+func TestAClusterThatTakesNoWritesIsProbedWithinAMinute(t *testing.T) {
+	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
+		// The worst case: the last renewal comes just after a check.
+		c.change("", func() string { c.full = true; c.renewed++; return "" })
+		time.Sleep(time.Minute - stepTimeout)
+		g.Expect(probesCalledFor()).To(Equal(1))
 	})
 }
