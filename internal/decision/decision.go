@@ -72,7 +72,8 @@ type Action struct {
 
 // SameStep reports whether two Actions do the same to the same object.
 func (a Action) SameStep(other Action) bool {
-	return a.Kind == other.Kind && a.Machine == other.Machine && a.Member.ID == other.Member.ID && a.Like == other.Like && a.Work.Key == other.Work.Key
+	return a.Kind == other.Kind && a.Machine == other.Machine && a.Member.ID == other.Member.ID && a.Alarm == other.Alarm &&
+		a.Like == other.Like && a.Work.Key == other.Work.Key
 }
 
 // Restores gives all operations, and whether a restore is asked for or runs.
@@ -118,7 +119,7 @@ func (d *Decision) next(f *Facts, job operation.Job) Action {
 	if !f.Managed() {
 		return d.plan(f)
 	}
-	in := operation.Situation{State: &d.State, Job: job, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.CannotUseS3, needsS3(f), d.CannotProbe)}
+	in := operation.Situation{State: &d.State, Job: job, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.needsEtcd(), d.CannotUseS3, needsS3(f), d.CannotProbe)}
 	if d.Initialized && !d.Restoring && f.UpgradePending() {
 		d.holdUpgrade(f, in)
 	}
@@ -176,6 +177,10 @@ func (d *Decision) keepRecords(f *Facts, in operation.Situation) (Action, bool) 
 // holdUpgrade keeps back the first server of a new version. If that may take long, missing servers are copied from one that runs.
 func (d *Decision) holdUpgrade(f *Facts, in operation.Situation) {
 	why, lasts := d.UnsafeEtcdUpgrade, true
+	// The version may have been set for a restore that never began, and only the record can tell.
+	if f.VersionChange != nil {
+		why = cmp.Or(why, d.CannotRecord)
+	}
 	if why == nil && f.Spec.SnapshotBeforeUpgrade {
 		why, lasts = d.Operations.AwaitsSnapshot(in)
 	}
@@ -196,12 +201,22 @@ func (d *Decision) plan(f *Facts) Action {
 		action.Birth = new(*d.Birth)
 		action.Birth.Initialized = true
 	case plan.RecordRestore:
+		if d.CannotRecord != nil {
+			return planned(plan.Action{Kind: plan.Wait, Why: *d.CannotRecord})
+		}
 		action.Record = new(d.Operations.WithPhase(*action.Restore))
 	}
 	return action
 }
 
 func planned(action plan.Action) Action { return Action{Step: operation.Step{Action: action}} }
+
+func (p Preflight) needsEtcd() *plan.Why {
+	if !p.ExternalDatastore {
+		return nil
+	}
+	return plan.Because(plan.InvalidSpecReason, "The cluster keeps its data in an external datastore, of which k3s takes no snapshot. Use the database's own backups")
+}
 
 func needsS3(f *Facts) *plan.Why {
 	if f.Spec.Config.ServerConfig.EtcdSnapshots.S3 != nil {

@@ -51,6 +51,8 @@ type Attempts struct {
 	Count int `json:"count,omitempty"`
 	// Running is the kind of the attempt that has started, and whose outcome is not recorded yet.
 	Running plan.Kind `json:"running,omitempty"`
+	// StartedAt is when that attempt began.
+	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Failures and Interruptions count since the last success.
 	Failures      int       `json:"failures,omitempty"`
 	Interruptions int       `json:"interruptions,omitempty"`
@@ -63,11 +65,14 @@ type Attempts struct {
 // backoff doubles the pause after each failure.
 type backoff struct{ first, longest time.Duration }
 
-func (a Attempts) key(operation string) string { return fmt.Sprint(operation, " #", a.Count) }
+// key includes the time, since the count starts anew when an upgrade is taken back and asked for again.
+func (a Attempts) key(operation string) string {
+	return fmt.Sprint(operation, " #", a.Count, " at ", a.StartedAt.Unix())
+}
 
-func (a Attempts) started(kind plan.Kind, inputs string) Attempts {
+func (a Attempts) started(kind plan.Kind, in Situation) Attempts {
 	a.Count++
-	a.Running, a.Inputs, a.NotBefore = kind, inputs, time.Time{}
+	a.Running, a.StartedAt, a.Inputs, a.NotBefore = kind, stamp(in.State.Now), in.Inputs, time.Time{}
 	return a
 }
 

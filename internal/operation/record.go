@@ -34,6 +34,12 @@ type Restore struct {
 
 func (r Restore) ended() bool { return r.Phase != plan.Checking && !r.Phase.Runs() }
 
+// began reports whether the request got past its check, so that servers may have been deleted for it.
+// The birth record's entry for a request that has not ended is Failed too, but has no checksum.
+func began(entry plan.RestoreRecord) bool {
+	return entry.Phase.Runs() || entry.Phase == plan.Succeeded || (entry.Phase == plan.Failed && entry.SHA256 != "")
+}
+
 type stored struct {
 	Format int `json:"format"`
 	Record
@@ -61,8 +67,9 @@ func Unmarshal(data []byte) (Record, error) {
 func (r Record) Including(used []plan.RestoreRecord) Record {
 	merged := Record{UpgradeSnapshot: r.UpgradeSnapshot}
 	for _, entry := range used {
-		// Failed is also what the birth record says of a request that has not ended.
-		if own := r.Restore(entry.ID); own != nil && (own.ended() || entry.Phase == plan.Failed || entry.Phase.Runs()) {
+		// If the birth record knows how a request ended and this record does not, this record is from an older backup.
+		unfinished := entry.Phase.Runs() || (entry.Phase == plan.Failed && !began(entry))
+		if own := r.Restore(entry.ID); own != nil && (own.ended() || unfinished) {
 			merged.Restores = append(merged.Restores, *own)
 		} else {
 			merged.Restores = append(merged.Restores, Restore{RestoreRecord: entry})

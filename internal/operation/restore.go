@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -78,7 +79,8 @@ func (r Record) Prepare(request Request, in Situation) (Step, *plan.RestoreReque
 	// An obstacle may pass, so it does not use up the ID at once. But a request must not start by itself days later.
 	timeout := time.Duration(entry.TimeoutSeconds) * time.Second
 	if !entry.BlockedSince.IsZero() && s.Now.After(entry.BlockedSince.Add(timeout)) {
-		verdict.Problem = fmt.Sprintf("It could not begin within %d s. %s", entry.TimeoutSeconds, entry.Message)
+		cause := cmp.Or(in.Obstacle, &plan.Why{Message: entry.Message})
+		verdict.Problem = fmt.Sprintf("It could not begin within %d s. %s", entry.TimeoutSeconds, cause.Message)
 		return Step{}, verdict
 	}
 	if why := in.Obstacle; why != nil {
@@ -97,12 +99,12 @@ func (r Record) Prepare(request Request, in Situation) (Step, *plan.RestoreReque
 	case (!checked || (!saved && canSave)) && entry.Attempts.mustPause(s.Now, in.Inputs):
 		return waitFor(entry.blocked(plan.SnapshotFailedReason, entry.Message)), nil
 	case !checked:
-		entry.Attempts, entry.CheckedFor = entry.Attempts.started(CheckSnapshot, in.Inputs), s.Spec.Version
+		entry.Attempts, entry.CheckedFor = entry.Attempts.started(CheckSnapshot, in), s.Spec.Version
 		step := r.store(CheckSnapshot, entry, "Checking snapshot %s", entry.Snapshot)
 		step.Work = Work{Key: entry.Attempts.key(entry.name()), RestoreID: entry.ID, Snapshot: entry.Snapshot, RevisionFloor: max(r.revisionFloor(), s.Revision)}
 		return step, nil
 	case !saved && canSave:
-		entry.Attempts = entry.Attempts.started(SaveSnapshot, in.Inputs)
+		entry.Attempts = entry.Attempts.started(SaveSnapshot, in)
 		step := r.store(SaveSnapshot, entry, "Saving the cluster as it is now")
 		step.Work = Work{Key: entry.Attempts.key(entry.name()), SnapshotPrefix: "pre-restore"}
 		return step, nil

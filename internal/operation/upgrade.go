@@ -56,7 +56,7 @@ func (r Record) SaveBeforeUpgrade(in Situation) (Step, bool) {
 	if in.Obstacle != nil || entry.Attempts.Running != "" || entry.Attempts.mustPause(in.State.Now, in.Inputs) {
 		return Step{}, false
 	}
-	entry.Attempts = entry.Attempts.started(SaveSnapshot, in.Inputs)
+	entry.Attempts = entry.Attempts.started(SaveSnapshot, in)
 	step := r.storeUpgrade(SaveSnapshot, &entry, "Taking a snapshot before the upgrade to %s", entry.Version)
 	step.Work = Work{Key: entry.Attempts.key(entry.name()), SnapshotPrefix: "pre-upgrade"}
 	return step, true

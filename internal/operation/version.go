@@ -2,7 +2,6 @@ package operation
 
 import (
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
-	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 // VersionChange is how the command line changed spec.version for a restore request. It is kept in an annotation.
@@ -19,8 +18,7 @@ func (c VersionChange) Settle(record Record, request *Request, version string) (
 		return "", false
 	}
 	entry := record.Restore(c.ID)
-	began := entry != nil && (entry.Phase.Runs() || entry.Phase == plan.Succeeded || entry.Phase == plan.Failed)
-	if !began && k3sversion.Canonical(c.To) == version {
+	if (entry == nil || !began(entry.RestoreRecord)) && k3sversion.Canonical(c.To) == version {
 		return c.From, true
 	}
 	return "", true

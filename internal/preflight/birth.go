@@ -13,7 +13,7 @@ func (v *Verdict) settleBirth(f *Facts) {
 	switch {
 	case f.Birth != nil:
 		v.Birth = new(*f.Birth)
-	case !v.Founded && !f.Secrets.Operations.exists():
+	case !v.Founded && !f.Secrets.showFounding():
 		return
 	case f.Secrets.Birth.Missing && f.isInherited():
 		v.Birth = f.adoptedBirth()
@@ -25,6 +25,12 @@ func (v *Verdict) settleBirth(f *Facts) {
 	v.Birth.Initialized = v.Birth.Initialized || v.Initialized
 	v.Initialized, v.Founded = v.Birth.Initialized, v.Founded || v.Birth.Initialized
 	v.Birth.Generated = f.generated(v.Birth.Generated)
+}
+
+// showFounding reports whether a Secret exists that KThrees makes only after the birth record.
+// The agent token tells our kubeconfig from that of another provider, which makes one before any server.
+func (s *Secrets) showFounding() bool {
+	return s.Operations.exists() || (s.Kubeconfig.isOwned() && s.AgentToken.isOwned())
 }
 
 // isInherited tells a record that was never written from one that is lost. It takes a server to show that another

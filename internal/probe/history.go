@@ -44,7 +44,9 @@ type voter struct {
 func (h *History) Add(result Result) Result {
 	at, etcd := result.Finished, &result.Etcd
 	answers := result.NodesUnreadable == nil || etcd.Outage != plan.NoAnswer
-	result.SilentFor = h.silent.extend(result.NodesUnreadable != nil, at)
+	// A cluster that lists its members, or refuses our credentials, is alive.
+	silent := result.NodesUnreadable != nil && etcd.Unreadable != nil && etcd.Outage != plan.Unauthorized
+	result.SilentFor = h.silent.extend(silent, at)
 	result.AnswersWithoutMachinesFor = h.answersWithoutMachines.extend(answers && !result.HadMachines, at)
 	if etcd.Unreadable != nil {
 		h.addOutage(result.Leaderless)

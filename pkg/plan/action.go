@@ -62,7 +62,7 @@ type Action struct {
 	Like string
 	// Evicts is true when Member goes because it flaps. Its Machine is marked as evicted first.
 	Evicts bool
-	// Held is true for a Wait whose only cause is State.Hold.
+	// Held is true for a Wait that would be a step if State.Hold were lifted.
 	Held bool
 }
 

@@ -5,16 +5,16 @@ import "slices"
 // decideWithoutEtcd runs servers that keep their data in a database. There is no quorum to guard, only the API server.
 func (s *State) decideWithoutEtcd() Action {
 	leaving, staying := filter(s.Machines, Machine.deleting), filter(s.Machines, Machine.staying)
-	held := filter(leaving, func(m Machine) bool { return m.Hooked })
-	for _, m := range held {
+	hooked := filter(leaving, func(m Machine) bool { return m.Hooked })
+	for _, m := range hooked {
 		if !s.Serves(m) || slices.ContainsFunc(staying, s.Serves) {
 			return release(m)
 		}
 	}
 	switch {
-	case len(held) > 0 && len(staying) == 0:
-		return s.createSuccessor(held[0], "")
-	case len(held) == 0 && len(leaving) > 0:
+	case len(hooked) > 0 && len(staying) == 0:
+		return s.createSuccessor(hooked[0], "")
+	case len(hooked) == 0 && len(leaving) > 0:
 		return waitForHostRemoval(leaving[0])
 	case s.NodesUnreadable != nil && len(s.Machines) < s.Spec.Replicas:
 		// A new server needs only the database, and may be what brings the API server back.
@@ -22,14 +22,14 @@ func (s *State) decideWithoutEtcd() Action {
 		return action
 	case s.NodesUnreadable != nil:
 		return wait(s.NodesUnreadable)
-	case s.WritesStalled:
+	case s.RefusesWrites() != nil:
 		return wait(s.RefusesWrites())
 	}
 	if action, ok := firstOf(s.remediate, s.deleteFailedJoin); ok {
 		return action
 	}
-	if len(held) > 0 {
-		return wait(awaitSuccessor("Machine "+held[0].Name+" stays until another server runs", s.notServing(held[0].Name)))
+	if len(hooked) > 0 {
+		return wait(awaitSuccessor("Machine "+hooked[0].Name+" stays until another server runs", s.notServing(hooked[0].Name)))
 	}
 	if action, ok := s.resize(); ok {
 		return action
@@ -37,7 +37,7 @@ func (s *State) decideWithoutEtcd() Action {
 	return s.rest()
 }
 
-// notServing names a server on which k3s is not known to run. It overlooks the named Machine.
+// notServing names a server on which k3s is not known to run. It ignores the named Machine.
 func (s *State) notServing(except string) *Why {
 	for _, m := range s.Machines {
 		switch {
@@ -45,13 +45,14 @@ func (s *State) notServing(except string) *Why {
 		case m.Node == "":
 			return Awaiting(WaitingForServerReason, "Machine %s has no Node yet%s", m.Name, m.progress())
 		default:
-			return Because(ServerDownReason, "The Node of Machine %s does not report. Check its host. If that is gone for good, delete the Machine to have it replaced", m.Name)
+			return Because(ServerDownReason, "The Node of Machine %s is missing or does not report. Check its host, and restart k3s there", m.Name)
 		}
 	}
 	return nil
 }
 
-// lastServer also protects a Machine that seems idle: if no other is known to run, it may be the one that answers.
+// lastServer says why a Machine must stay when no other is known to run. That holds even if it seems down itself,
+// since it may be the one that answers.
 func (s *State) lastServer(m Machine) *Why {
 	if slices.ContainsFunc(s.Machines, func(other Machine) bool { return other.Name != m.Name && s.Serves(other) && !other.released() }) {
 		return nil

@@ -9,7 +9,13 @@ import (
 // etcd's alarms, Machines that are already being deleted, orphan members, remediation, and last rollouts and scaling.
 func Decide(s State) Action {
 	s.inferOutage()
-	s.applyHold()
+	if s.Hold != nil {
+		return decideUnderHold(s)
+	}
+	return s.decide()
+}
+
+func (s *State) decide() Action {
 	switch {
 	case s.Frozen != nil:
 		return wait(s.Frozen)
@@ -42,11 +48,15 @@ func Decide(s State) Action {
 			return blocked
 		}
 	}
+	// An orphan goes even while etcd refuses writes: the alarm may be its own, which nobody else would disarm.
+	if action, ok := s.removeOrphan(); ok {
+		return action
+	}
 	if why := cmp.Or(s.RefusesWrites(), s.NodesUnreadable); why != nil {
 		return wait(why)
 	}
-	// A Machine that cannot leave may be waiting for just these repairs.
-	if action, ok := firstOf(s.removeOrphan, s.remediate, s.deleteFailedJoin); ok {
+	// Repairs go on while a deleted Machine cannot leave, since it may be waiting for them.
+	if action, ok := firstOf(s.remediate, s.deleteFailedJoin); ok {
 		return action
 	}
 	if len(deleting) > 0 {
@@ -78,16 +88,6 @@ func (s *State) inferOutage() {
 	}
 }
 
-// applyHold counts no Machine as outdated while an upgrade is held, since none could be replaced by a better one.
-func (s *State) applyHold() {
-	if s.Hold != nil {
-		s.Machines = slices.Clone(s.Machines)
-		for i := range s.Machines {
-			s.Machines[i].Outdated = nil
-		}
-	}
-}
-
 // createSuccessor has the new server join at an address, since some load balancers drop a deleted Machine.
 func (s *State) createSuccessor(only Machine, address string) Action {
 	action := s.scaleUp(Because(CreatingSuccessorReason, "Machine %s is the only server and is being deleted: creating its successor", only.Name))
@@ -105,13 +105,9 @@ func (s *State) rest() Action {
 		return wait(why)
 	}
 	if s.Hold != nil {
-		return s.held()
+		return wait(&s.Hold.Why)
 	}
 	return Action{Kind: Rest, Why: Why{Reason: SettledReason}}
-}
-
-func (s *State) held() Action {
-	return Action{Kind: Wait, Why: s.Hold.Why, Held: true}
 }
 
 // missingNode names a voter that has no Node.

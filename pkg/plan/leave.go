@@ -122,7 +122,7 @@ func (s *State) remove(m Machine, member Member) Action {
 		return wait(why.prefixed("Machine " + m.Name + " cannot leave etcd"))
 	}
 	if member.RemovalRequested {
-		return awaitRemoval(member)
+		return wait(removalPending(member))
 	}
 	if member.Leader {
 		successor := s.nextLeader(member)
@@ -148,8 +148,8 @@ func (s *State) nextLeader(leader Member) Member {
 	return slices.MaxFunc(s.stayingVoters(leader), func(a, b Member) int { return cmp.Compare(timeLeft(a), timeLeft(b)) })
 }
 
-func awaitRemoval(member Member) Action {
-	return wait(Awaiting(WaitingForMemberRemovalReason, "k3s has been asked to remove member %s from etcd. If this lasts, read k3s's log on the servers", member))
+func removalPending(member Member) *Why {
+	return Awaiting(WaitingForMemberRemovalReason, "k3s has been asked to remove member %s from etcd. If this lasts, read k3s's log on the servers", member)
 }
 
 func release(m Machine) Action {

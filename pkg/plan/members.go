@@ -20,6 +20,8 @@ func (s *State) Unsteady(except string) *Why {
 			return s.noMember(m)
 		case member.Learner:
 			return Awaiting(WaitingForServerReason, "Machine %s is catching up with etcd before it votes", m.Name)
+		case member.RemovalRequested:
+			return removalPending(*member)
 		}
 	}
 	if unmatched := filter(s.Etcd.Members, Member.unmatched); len(unmatched) > 0 {
@@ -86,6 +88,9 @@ func (s *State) isUnreported(member Member) bool {
 // removeOrphan removes a voter that has no Machine and is down. While any Machine has no member, the voter may be
 // that Machine's, as after a move. It may also be what keeps that Machine from joining, so then it goes once it has stayed down.
 func (s *State) removeOrphan() (Action, bool) {
+	if s.NodesUnreadable != nil {
+		return Action{}, false
+	}
 	allMatched := !slices.ContainsFunc(s.Machines, func(m Machine) bool { return s.MemberOf(m.Name) == nil })
 	for _, member := range filter(s.Etcd.Members, Member.unmatched) {
 		joining := member.Learner || member.Name == ""
@@ -93,7 +98,7 @@ func (s *State) removeOrphan() (Action, bool) {
 		switch {
 		case !down || member.NodeReady || joining || s.cannotRemove(member) != nil:
 		case member.RemovalRequested:
-			return awaitRemoval(member), true
+			return wait(removalPending(member)), true
 		default:
 			return Action{Kind: RemoveMember, Member: member,
 				Why: *Because(RemovingOrphanMemberReason, "Removing etcd member %s, which has no Machine and no Ready Node and does not answer", member)}, true

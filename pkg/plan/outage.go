@@ -19,14 +19,23 @@ func (s *State) ServerAnswers() bool {
 // decideWithoutMembers changes no member, since etcd's state is not known.
 func (s *State) decideWithoutMembers() Action {
 	why := s.Etcd.Unreadable
-	if s.Etcd.Outage == NoAnswer && !slices.ContainsFunc(s.Machines, Machine.staying) {
-		return s.createSuccessorUnseen()
+	if s.Etcd.Outage == NoAnswer {
+		staying := filter(s.Machines, Machine.staying)
+		if len(staying) == 0 {
+			return s.createSuccessorWithoutProbe()
+		}
+		// The silence may be the load balancer's doing, so it is no evidence that any server is lost.
+		if s.awaitsSuccessor(staying) {
+			return wait(why.prefixed("The servers that have run are being deleted, and Machine " + staying[0].Name + " has not taken over" + staying[0].progress() +
+				". If the load balancer has dropped them, put one back"))
+		}
 	}
 	if (s.Etcd.Outage != NoAnswer && s.Etcd.Outage != NoLeader) || s.SilentFor < Lasting {
 		return wait(why)
 	}
 	remedy := "That has lasted over " + lastingText + ". Bring back the servers' hosts and the way to them, and all else resumes by itself"
-	if len(s.Machines) > 1 {
+	// A member without a leader shows that there are other voters, even if they have no Machine.
+	if len(s.Machines) > 1 || s.Etcd.Outage == NoLeader {
 		remedy += `. If most hosts are gone for good, stop k3s on one that is left, run k3s server --cluster-reset --server "" there, and start k3s again: that keeps its data`
 	}
 	if s.canRestore() {
@@ -35,12 +44,18 @@ func (s *State) decideWithoutMembers() Action {
 	return wait(Because(why.Reason, "%s. %s", why.Message, remedy))
 }
 
-// createSuccessorUnseen gets out of a deadlock. Some load balancers drop a Machine as soon as it is deleted, so when all
+// awaitsSuccessor reports whether a deleted Machine still has its host, and none of those that stay is known to serve in its place.
+func (s *State) awaitsSuccessor(staying []Machine) bool {
+	return slices.ContainsFunc(s.Machines, func(m Machine) bool { return m.Deleting && m.Hooked }) &&
+		!slices.ContainsFunc(staying, func(m Machine) bool { return m.Node != "" && !m.Evicted })
+}
+
+// createSuccessorWithoutProbe gets out of a deadlock. Some load balancers drop a Machine as soon as it is deleted, so when all
 // servers are deleted the endpoint falls silent although they run. A new server joins one of them at its address, and
 // the load balancer then leads to it. That risks nothing: etcd admits a member only while all its voters are there.
-func (s *State) createSuccessorUnseen() Action {
+func (s *State) createSuccessorWithoutProbe() Action {
 	const situation = "Every server is being deleted, and keeps its host and data until a successor has joined"
-	i := slices.IndexFunc(s.Machines, func(m Machine) bool { return m.Hooked && m.Node != "" && len(m.Addresses) > 0 })
+	i := slices.IndexFunc(s.Machines, func(m Machine) bool { return m.Hooked && m.Node != "" && !m.Evicted && len(m.Addresses) > 0 })
 	switch {
 	case i < 0:
 		return wait(s.Etcd.Unreadable.prefixed(situation + ". If the load balancer has dropped them, put one back"))

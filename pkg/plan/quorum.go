@@ -43,6 +43,11 @@ func (s *State) cannotRemove(member Member) *Why {
 	if learners := filter(s.Etcd.Members, func(m Member) bool { return m.Learner }); len(learners) > 0 {
 		return Awaiting(WaitingForServerReason, "Member %s is joining etcd, and only one change runs at a time", learners[0])
 	}
+	// A member that k3s has yet to remove still counts as a voter above. Only one that is down may be removed meanwhile,
+	// since etcd may refuse the first removal until it is gone.
+	if pending := filter(s.Etcd.Members, func(m Member) bool { return m.RemovalRequested && m.ID != member.ID }); len(pending) > 0 && member.serves() {
+		return removalPending(pending[0])
+	}
 	return nil
 }
 

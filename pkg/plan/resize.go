@@ -40,7 +40,7 @@ func (s *State) createMachine(why *Why, trialRun bool) Action {
 		return action
 	}
 	if action.Like = s.Hold.Like; action.Like == "" {
-		return s.held()
+		return wait(&s.Hold.Why)
 	}
 	action.Message += ", like Machine " + action.Like + ", since the upgrade is held"
 	return action

@@ -156,7 +156,7 @@ func (s *State) removeOldServers(entry RestoreRecord) Action {
 		return wait(Because(UnknownMemberReason, "Restore %s: A server without a Machine still answers at the endpoint. Shut it down", entry.ID))
 	case s.ServerAnswers():
 		return wait(Awaiting(WaitingForHostRemovalReason, "Restore %s: The old servers are deleted, and the endpoint has not fallen silent yet", entry.ID))
-	case s.Etcd.Outage != NoAnswer:
+	case s.Etcd.Unreadable != nil && s.Etcd.Outage != NoAnswer:
 		return wait(s.Etcd.Unreadable)
 	case s.CannotCreate != nil:
 		return wait(s.CannotCreate)

@@ -49,7 +49,7 @@ type State struct {
 	WritesStalled bool
 	// Revision is the datastore's, as the endpoint gave it. It is 0 if that is not known.
 	Revision int64
-	// SilentFor is how long every probe has found the API server unable to answer.
+	// SilentFor is how long every probe has found that neither the API server nor etcd serves.
 	SilentFor time.Duration
 	// AnswersWithoutMachinesFor is how long every probe has found a server although no Machine existed.
 	AnswersWithoutMachinesFor time.Duration

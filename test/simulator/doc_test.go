@@ -1,3 +1,7 @@
-// Package simulator drives plan.Decide against a model of etcd, k3s and Cluster API. Nothing in it is real
-// but the plan. The model's etcd refuses no removal, so only the plan's own guards keep its quorum.
+// Package simulator drives the control plane's decisions against a model of etcd, k3s, Cluster API and a bucket.
+// The packages decision, preflight, operation, probe and plan are real. All else, the controller's loop included, is a model.
+//
+// A history is a seeded series of faults, edits and reconciles. Each decision is judged by what its probe could know.
+// The world may change before the step is taken, and then only etcd's own check stands between it and the quorum.
+// At the end the faults stop, an operator does what the conditions ask, and the cluster must settle.
 package simulator

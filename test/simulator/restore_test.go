@@ -3,135 +3,206 @@ package simulator
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"testing"
+	"time"
 
-	"pgregory.net/rapid"
-
+	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
-// A request's ID says what its check will find.
+// A snapshot's name says what its check will find. A poisonous one brings the manager down.
+const older, newer, damaged, poisonous = "older", "newer", "damaged", "poisonous"
+
+var snapshotRevisions = map[string]int64{older: 100, newer: 200}
+
 const (
-	initialID       = "whole-initial"
-	whole, damaged  = "whole", "damaged"
-	restoreDeadline = 600
+	// bump is how far a check raises the revision of its copy.
+	bump           = 1_000_000_000
+	restoreTimeout = 900
+	// reusedHost is the host name of a server in every snapshot.
+	reusedHost = "rack-1"
 )
 
-// recovery is the part of the world that restores touch.
+// recovery is the part of the world that snapshots and restores touch.
 type recovery struct {
-	// asked is the request in the spec, and history all that ever were.
-	asked   string
-	history []string
-	// checked is the request whose verdict the controller has in memory.
-	checked string
-	records []plan.RestoreRecord
-	// restored lists the requests whose snapshot a server has started from.
-	restored []string
+	// request is the one in the spec, and requests are all that ever were.
+	request       *operation.Request
+	requests      []*operation.Request
+	versionChange *operation.VersionChange
+	// versionFor names the request that set spec.version, until that begins.
+	versionFor string
+
+	bucketDown, s3SecretLost bool
+	// copies gives the revision of each checked copy by its checksum, and saves the version that the spec named at each save.
+	copies map[string]int64
+	saves  map[string]string
+	// savedAt is when each save was first recorded.
+	savedAt  map[string]time.Time
+	attempts attempts
+	// crashes counts by request how often its check has brought the manager down.
+	crashes map[string]int
+	// backups holds every operation record that was stored.
+	backups []operation.Record
+
+	// The requests that have begun, that a server has started from, and that have ended.
+	begun, restored, ended []string
+	// revision is the highest that clients have seen. formerRevision is that of the etcd before the last restore.
+	revision, formerRevision int64
 	// staleNodes are those that came with the snapshot.
 	staleNodes []plan.Node
 }
 
-func (r *recovery) phaseOf(id string) plan.RestorePhase {
-	if i := slices.IndexFunc(r.records, func(entry plan.RestoreRecord) bool { return entry.ID == id }); i >= 0 {
-		return r.records[i].Phase
-	}
-	return ""
+// attempts are those at one operation since it last succeeded or its inputs changed.
+type attempts struct {
+	operation string
+	count     int
+	last      time.Time
+	keys      []string
 }
 
-func (r *recovery) running() *plan.RestoreRecord {
-	if i := slices.IndexFunc(r.records, func(entry plan.RestoreRecord) bool { return entry.Phase.Runs() }); i >= 0 {
-		return new(r.records[i])
+// entry gives a request as the bootstrap controller would read it.
+func (w *world) entry(id string) plan.RestoreRecord {
+	if entry := w.operations.Restore(id); entry != nil && w.secrets[operationRecord].usable() {
+		return entry.RestoreRecord
 	}
-	return nil
+	if entry := w.birth.Restore(id); entry != nil {
+		return *entry
+	}
+	return plan.RestoreRecord{}
 }
 
-func (w *world) observeRecovery(state *plan.State, nodes []plan.Node) {
-	if state.Restore = w.running(); w.hasQuorum() {
-		state.AllNodes = append(append([]plan.Node{}, nodes...), w.staleNodes...)
+func (w *world) restoring() bool {
+	return slices.ContainsFunc(w.begun, func(id string) bool { return w.entry(id).Phase.Runs() })
+}
+
+func (w *world) storeOperations(record operation.Record) {
+	w.operations = roundTrip(record.Marshal, operation.Unmarshal)
+	w.backups = append(w.backups, w.operations)
+	if !w.secrets[operationRecord].exists() {
+		w.generate(operationRecord)
 	}
-	if w.asked == "" || w.phaseOf(w.asked) != "" {
-		return
-	}
-	state.Request = &plan.RestoreRequest{RestoreRecord: plan.RestoreRecord{ID: w.asked, TimeoutSeconds: restoreDeadline}, Initial: w.asked == initialID}
-	if state.Request.Checked = w.checked == w.asked; state.Request.Checked && !strings.HasPrefix(w.asked, whole) {
-		state.Request.Problem = "The snapshot is damaged"
+	for _, entry := range record.Restores {
+		if _, noted := w.savedAt[entry.Saved]; !noted {
+			w.savedAt[entry.Saved] = w.now
+		}
+		if entry.Phase.Runs() && !slices.Contains(w.begun, entry.ID) {
+			w.begun = append(w.begun, entry.ID)
+		}
+		if entry.Phase.Runs() && w.versionFor == entry.ID {
+			w.versionFor = ""
+		}
+		if !entry.Phase.Runs() && entry.Phase != plan.Checking && !slices.Contains(w.ended, entry.ID) {
+			w.ended = append(w.ended, entry.ID)
+		}
 	}
 }
 
 // startFromSnapshot makes a new etcd, which knows no member of the old.
 func (w *world) startFromSnapshot(s *server) {
-	for _, old := range w.servers {
-		old.membership = outside
+	for _, old := range w.where((*server).isMember) {
+		old.membership, old.removalRequested = former, false
 	}
 	w.join(s, voter)
-	w.leader, w.restored, w.staleNodes = s, append(w.restored, s.restores), []plan.Node{{Name: "old", Ready: true, Member: "old-1"}}
+	w.elect(s)
+	w.alarms, w.restored = nil, append(w.restored, s.restores)
+	w.formerRevision, w.revision = w.revision, w.copies[w.entry(s.restores).SHA256]
+	w.staleNodes = []plan.Node{{Name: reusedHost, Ready: true, Member: reusedHost + "-1", Machine: "gone"}, {Name: "rack-2", Member: "rack-2-1"}, {Name: "worker", Machine: "gone-worker"}}
 }
 
-// restoreRules take the place of rules, since a restore gives the quorum up.
-var restoreRules = map[plan.Kind][]rule{
-	plan.RecordRestore: {
-		{"began a restore from a snapshot that was not found whole", func(w *world, a plan.Action) bool {
-			return a.Restore.Phase != plan.RemovingServers || (w.checked == a.Restore.ID && strings.HasPrefix(a.Restore.ID, whole))
-		}},
-		{"began a restore that was there from the start", func(w *world, a plan.Action) bool {
-			return !a.Restore.Phase.Runs() || (a.Restore.ID != initialID && w.initialized)
-		}},
-		{"called a restore done too early", func(w *world, a plan.Action) bool {
-			return a.Restore.Phase != plan.Succeeded || (slices.Contains(w.restored, a.Restore.ID) && len(w.staleNodes) == 0)
-		}},
-	},
-	plan.DeleteAll: {
-		{"deleted the servers for no running restore", func(w *world, _ plan.Action) bool { return w.running() != nil }},
-		{"deleted what a restore had brought back", func(w *world, _ plan.Action) bool { return !slices.Contains(w.restored, w.running().ID) }},
-	},
-	plan.CreateMachine: {
-		{"restored beside an old server", func(w *world, _ plan.Action) bool { return w.count((*server).known)+w.count((*server).answers) == 0 }},
-		{"ran a request twice", func(w *world, a plan.Action) bool { return !slices.Contains(w.restored, a.Restore.ID) }},
-	},
-	plan.DeleteNodes: {
-		{"deleted the Node of a running server", func(w *world, a plan.Action) bool {
-			return w.count(func(s *server) bool { return s.answers() && slices.Contains(a.Nodes, s.node()) }) == 0
-		}},
-	},
-}
-
-func (h *history) stepWithRestores() {
-	switch roll := h.draw(64); {
-	case roll < 2:
-		h.serial++
-		h.asked = fmt.Sprint([]string{whole, whole, whole, damaged}[h.draw(4)], h.serial)
-		h.history, h.log = append(h.history, h.asked), append(h.log, "REQUEST: "+h.asked)
-	case roll < 4:
-		h.asked = h.history[h.draw(len(h.history))]
-		h.log = append(h.log, "GIT BRINGS BACK: "+h.asked)
-	case roll < 12:
-		h.checked = h.asked
-	case roll < 24:
-		h.oneOf(progress, h.happen)
+// finishJob ends the background job that runs, if any does.
+func (h *history) finishJob() {
+	job, work := &h.job, h.work
+	if !job.Running {
+		return
+	}
+	job.Running = false
+	h.serial++
+	switch {
+	case h.bucketDown:
+		job.Failure = "the bucket does not answer"
+	case work.Snapshot == poisonous:
+		h.crashes[work.RestoreID]++
+		h.restart()
+	case work.Snapshot == damaged:
+		job.Failure, job.Final = "The snapshot is damaged", true
+	case work.Snapshot != "":
+		job.SHA256, job.Revision = fmt.Sprint("sum-", h.serial), max(snapshotRevisions[work.Snapshot], work.RevisionFloor)+bump
+		h.copies[job.SHA256], h.attempts.count = job.Revision, 0
+	case !h.hasQuorum() || !h.endpointAnswers() || h.refusesUs:
+		job.Failure = "no server answers"
 	default:
-		h.step()
+		job.Saved = fmt.Sprint(work.SnapshotPrefix, "-", h.serial)
+		h.saves[job.Saved], h.attempts.count = h.workVersion, 0
+	}
+	h.note("the job ends: %+v", *job)
+}
+
+func (w *world) ask(snapshot string, saveCurrent bool) *operation.Request {
+	w.serial++
+	w.edits++
+	w.request = &operation.Request{ID: fmt.Sprint("r", w.serial), Snapshot: snapshot, TimeoutSeconds: restoreTimeout, SaveCurrent: saveCurrent}
+	w.requests = append(w.requests, w.request)
+	return w.request
+}
+
+// askWithVersion does what restore --version does.
+func (w *world) askWithVersion(snapshot string) {
+	from := w.version.String()
+	w.version.Patch++
+	w.versionFor = w.ask(snapshot, false).ID
+	w.versionChange = &operation.VersionChange{ID: w.versionFor, From: from, To: w.version.String()}
+}
+
+// inheritRestore adds a request as v0.5.0 stored it: in the birth record alone, and without its revision.
+func (w *world) inheritRestore(phase plan.RestorePhase) {
+	id := w.ask(older, false).ID
+	entry := plan.RestoreRecord{ID: id, Snapshot: older, Phase: phase, SHA256: "sum-" + id, TimeoutSeconds: restoreTimeout}
+	w.birth.Restores, w.begun = append(w.birth.Restores, entry), append(w.begun, id)
+	w.copies[entry.SHA256] = snapshotRevisions[older] + int64(len(w.birth.Restores))*bump
+	if !phase.Runs() {
+		w.restored, w.ended, w.revision = append(w.restored, id), append(w.ended, id), w.copies[entry.SHA256]
 	}
 }
 
-func TestHistoriesWithRestores(t *testing.T) {
-	reached := map[plan.RestorePhase]int{}
-	rapid.Check(t, func(t *rapid.T) {
-		h := &history{t: t, seen: map[string]int{}}
-		h.begin()
-		h.asked, h.history = initialID, []string{"", initialID}
-		for range 10 + h.draw(128) {
-			h.stepWithRestores()
+func (h *history) anySnapshot() string {
+	return []string{older, older, older, newer, newer, damaged, poisonous}[h.IntN(7)]
+}
+
+var restoreRequests = []change{
+	{"a restore is asked for", func(h *history) { h.ask(h.anySnapshot(), true) }},
+	{"a restore is asked for", func(h *history) { h.ask(h.anySnapshot(), true) }},
+	{"a restore is asked for, without saveCurrent", func(h *history) { h.ask(h.anySnapshot(), false) }},
+	{"a restore is asked for, with --version", func(h *history) {
+		if h.versionChange == nil && h.initialized {
+			h.askWithVersion(h.anySnapshot())
 		}
-		h.settle()
-		for _, entry := range h.records {
-			if reached[entry.Phase]++; entry.Phase.Runs() {
-				h.fail("restore %s never ends", entry.ID)
-			}
+	}},
+	edit("the request is taken back", func(h *history) { h.request = nil }),
+	edit("the request names another snapshot", func(h *history) {
+		if h.request != nil {
+			h.request.Snapshot = h.anySnapshot()
 		}
-	})
-	if len(reached) != 4 && !t.Failed() {
-		t.Errorf("not every outcome was reached: %v", reached)
-	}
-	t.Logf("restores by outcome: %v", reached)
+	}),
+	edit("Git brings an earlier request back", func(h *history) {
+		if len(h.requests) > 0 {
+			h.request = h.requests[h.IntN(len(h.requests))]
+		}
+	}),
+	{"clients write", func(h *history) { h.revision += 1000 }},
+}
+
+var recordFaults = []change{
+	{"the operation record is lost", func(h *history) {
+		h.keepUp()
+		h.secrets[operationRecord], h.operations, h.attempts, h.pending = secret{}, operation.Record{}, attempts{}, nil
+	}},
+	{"the operation record is damaged or mended", func(h *history) {
+		h.secrets[operationRecord].damaged, h.pending = !h.secrets[operationRecord].damaged, nil
+	}},
+	// The birth record keeps an ID used from the time that its request has ended.
+	{"an older operation record comes from a backup", func(h *history) {
+		unfinished := slices.ContainsFunc(h.operations.Restores, func(r operation.Restore) bool { return !slices.Contains(h.ended, r.ID) })
+		if h.keepUp(); len(h.backups) > 0 && !unfinished && h.secrets[birthRecord].usable() && h.secrets[operationRecord].usable() {
+			h.operations, h.attempts, h.pending = h.backups[h.IntN(len(h.backups))], attempts{}, nil
+		}
+	}},
 }

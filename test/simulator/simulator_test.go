@@ -2,200 +2,175 @@ package simulator
 
 import (
 	"flag"
-	"fmt"
-	"os"
-	"strings"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
+	"github.com/kthrees/cluster-api-k3s/internal/operation"
+	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
-// TestMain sets defaults that -rapid.seed and -rapid.checks still override.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "10000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
+var (
+	firstSeed = flag.Uint64("seed", 0, "the seed of each theme's first history")
+	histories = flag.Uint64("histories", 1000, "how many histories each theme has")
+)
+
+// theme narrows what happens in a history, so that rare combinations come up often.
+type theme struct {
+	name    string
+	setUp   func(*history)
+	faults  []event
+	changes []change
+	// reaches lists reasons and outcomes that its histories must come to, or else it tests less than it seems to.
+	reaches []string
 }
 
-// history is one run of the model.
-type history struct {
-	*world
-	t *rapid.T
-	// pending is an Action that is decided and not yet taken.
-	pending *plan.Action
-	log     []string
-	// seen counts the reasons of all decisions, over all histories.
-	seen map[string]int
-}
-
-func (h *history) fail(format string, args ...any) {
-	h.t.Fatalf("INVARIANT: %s\n%s\nafter:\n  %s", fmt.Sprintf(format, args...), h.world, strings.Join(h.log, "\n  "))
-}
-
-// harmless runs a step that must not cost the quorum, now or when released hosts go.
-func (h *history) harmless(name string, step func()) {
-	h.log = append(h.log, name)
-	had := h.initialized && h.keepsQuorum() && h.running() == nil
-	step()
-	if had && !h.keepsQuorum() {
-		h.fail("%q lost the quorum", name)
-	}
-}
-
-func (h *history) happen(o occurrence) {
-	name := o.server.name + " " + o.name
-	if o.server.unlucky {
-		h.log = append(h.log, name)
-		o.apply(h.world, o.server)
-		return
-	}
-	h.harmless(name, func() { o.apply(h.world, o.server) })
-}
-
-func (h *history) strike(o occurrence) {
-	h.log = append(h.log, "FAULT: "+o.server.name+" "+o.name)
-	o.apply(h.world, o.server)
-	for _, s := range h.where((*server).released) {
-		s.unlucky = true
-	}
-	// The controller probes just before it acts. A fault in that instant is for etcd's own check to catch.
-	h.pending = nil
-}
-
-// reconcile decides, or takes the Action decided before. Whatever happens between the two makes the read stale.
-func (h *history) reconcile(unasked int) plan.Action {
-	if action := h.pending; action != nil {
-		h.pending = nil
-		h.harmless("WE: "+action.Message, func() { h.perform(*action) })
-		return *action
-	}
-	action := plan.Decide(h.observe(unasked))
-	h.seen[action.Reason]++
-	if broken := h.brokenRule(action); broken != "" {
-		h.fail("we %s: %s", broken, action.Message)
-	}
-	if action.Changes() {
-		h.log = append(h.log, "we decide: "+string(action.Kind))
-		h.pending = &action
-	}
-	return action
-}
-
-func (h *history) oneOf(events []event, do func(occurrence)) {
-	if possible := h.possible(events); len(possible) > 0 {
-		do(possible[h.draw(len(possible))])
-	}
-}
-
-// draw is even over 0..n-1. rapid's own integers favour the ends of their range, but its booleans are fair.
-func (h *history) draw(n int) int {
-	value := 0
-	for span := 1; span < 4*n && n > 1; span *= 2 {
-		value *= 2
-		if bit.Draw(h.t, "bit") {
-			value++
-		}
-	}
-	return value % n
-}
-
-var bit = rapid.Bool()
-
-func (h *history) step() {
-	switch roll := h.draw(32); {
-	case roll < 13:
-		h.reconcile(-1)
-	case roll < 23:
-		h.oneOf(progress, h.happen)
-	case roll < 26:
-		h.oneOf(meddling, h.happen)
-	case roll < 28:
-		edit := edits[h.draw(len(edits))]
-		h.harmless("EDIT: "+edit.name, func() { edit.apply(h.world) })
-	case roll < 30 && h.initialized:
-		h.oneOf(faults, h.strike)
-	case roll == 30:
-		h.reconcile(h.draw(len(h.servers) + 1))
-	default:
-		h.log, h.pending, h.checked = append(h.log, "the controller restarts"), nil, ""
-	}
-}
-
-// settle ends all faults, as an operator would, and expects the spec or an honest standstill.
-func (h *history) settle() {
-	h.log, h.config = append(h.log, "FAULTS END"), h.lastGood
-	h.reconcile(-1)
-	for _, s := range h.servers {
-		s.cutOff, s.rejoins = false, false
-	}
-	for range 400 {
-		for possible := h.possible(progress); len(possible) > 0; possible = h.possible(progress) {
-			h.happen(possible[0])
-		}
-		h.checked = h.asked
-		action := h.reconcile(-1)
-		lost := !h.hasQuorum() && (action.Reason == plan.QuorumLostReason || action.Reason == plan.EtcdUnreachableReason)
-		switch {
-		case action.Kind == plan.Rest && !h.isAsSpecified():
-			h.fail("we rest too early")
-		case action.Kind == plan.Rest, lost, action.Reason == plan.AllServersLostReason:
-			return
-		case action.Kind == plan.Wait:
-			h.answerReportOfStranger(action)
-		}
-		h.now = h.now.Add(time.Minute)
-	}
-	h.fail("we never settle: %s", plan.Decide(h.observe(-1)).Message)
-}
-
-// answerReportOfStranger restores a missing Machine, but only once a condition asks for it.
-func (h *history) answerReportOfStranger(action plan.Action) {
-	state := h.observe(-1)
-	stranger := h.find(func(s *server) bool { return !s.hasMachine && !s.dead && s.votes() })
-	if why := state.Unsteady(""); stranger != nil && (action.Reason == plan.UnknownMemberReason || why.Reason == plan.UnknownMemberReason) {
-		h.harmless(stranger.name+" gets its Machine back", func() { stranger.hasMachine, stranger.deleting, stranger.hooked = true, false, true })
-	}
-}
-
-func (h *history) begin() {
-	h.world = &world{now: time.Unix(0, 0), maxSurge: 1, anonymous: h.draw(4) == 0, rejoins: h.draw(4) == 0}
-	running := []int{3, 1, 3, 5, 3, 1, 3, 0}[h.draw(8)]
-	h.replicas, h.initialized = max(running, 1), running > 0
-	for i := range running {
-		s := h.addServer(string(rune('a' + i%3)))
-		s.hasUserData, s.hasNode, s.hasNodeRef = true, true, true
-		h.join(s, voter)
-	}
-	if running > 0 {
-		h.leader = h.servers[h.draw(running)]
-	}
-	h.now, h.rejoins = h.now.Add(time.Hour), false // Only the servers that were adopted.
-}
-
-func TestHistories(t *testing.T) {
-	seen := map[string]int{}
-	rapid.Check(t, func(t *rapid.T) {
-		h := &history{t: t, seen: seen}
-		h.begin()
-		for range 10 + h.draw(128) {
-			h.step()
-		}
-		h.settle()
-	})
-	for _, reason := range []string{
+var themes = []theme{
+	{name: "membership", faults: faults, changes: specEdits, reaches: []string{
 		plan.CreatingFirstServerReason, plan.ScalingUpReason, plan.ScalingDownReason, plan.RollingOutReason, plan.RemediatingReason,
 		plan.CreatingSuccessorReason, plan.MovingLeaderReason, plan.RemovingMemberReason, plan.RemovingOrphanMemberReason,
 		plan.QuorumLostReason, plan.QuorumAtRiskReason, plan.MemberUnhealthyReason, plan.UnknownMemberReason, plan.OnlyServerReason,
-	} {
-		if seen[reason] == 0 && !t.Failed() {
-			t.Errorf("no history reached %s", reason)
+	}},
+	{name: "typos", faults: slices.Concat(flapping, flapping, faults[:1]), changes: slices.Concat(typos, typos, specEdits), reaches: []string{plan.ServerFlappingReason}},
+	{name: "outages", setUp: func(h *history) { h.dropsDeleted = h.chance(2) }, faults: slices.Concat(faults, nodeFaults), changes: slices.Concat(specEdits, outages),
+		reaches: []string{plan.APIServerUnreachableReason, plan.NodeMissingReason, plan.MemberRemovedReason}},
+	{name: "alarms", faults: slices.Concat(alarms, faults), changes: specEdits, reaches: []string{plan.EtcdOutOfSpaceReason, plan.EtcdCorruptReason, plan.DisarmingAlarmReason}},
+	{name: "fallback", setUp: func(h *history) { h.fallback = true }, faults: slices.Concat(faults, faults, nodeFaults, alarms), changes: specEdits,
+		reaches: []string{plan.WaitingForMemberRemovalReason, plan.RemovingOrphanMemberReason, plan.WritesRefusedReason}},
+	{name: "datastore", setUp: func(h *history) { h.external, h.dropsDeleted = true, h.chance(4) }, faults: slices.Concat(faults, nodeFaults, alarms[:1]),
+		changes: slices.Concat(specEdits, outages, obstacles, upgrades[:2]), reaches: []string{plan.ServerDownReason, plan.CreatingSuccessorReason, plan.WritesRefusedReason}},
+	{name: "obstacles", setUp: bringSecrets, faults: faults[:3], changes: slices.Concat(specEdits, obstacles, obstacles, obstacles, secretFaults), reaches: []string{
+		plan.CredentialsUnavailableReason, plan.TemplateUnavailableReason, plan.SourceUnavailableReason, plan.FixedValueChangedReason,
+		preflight.MachineRefusedReason, plan.AllServersLostReason,
+	}},
+	{name: "upgrades", setUp: chooseVersion, faults: faults[:3], changes: slices.Concat(specEdits, upgrades, upgrades, bucketFaults, recordFaults[:2]),
+		reaches: []string{preflight.UnsafeEtcdUpgradeReason, plan.InvalidSpecReason, plan.WaitingForSnapshotReason, plan.SnapshotFailedReason}},
+	{name: "restores", setUp: allowRestores, faults: faults, changes: slices.Concat(restoreRequests, restoreRequests, outages, bucketFaults, obstacles, specEdits[:3]),
+		reaches: []string{string(plan.Succeeded), string(plan.Failed), string(plan.Refused), string(plan.Ignored), plan.SnapshotFailedReason}},
+	{name: "records", setUp: allowRestores, faults: faults[:2], changes: slices.Concat(restoreRequests, recordFaults, secretFaults[:4], outages[:1]),
+		reaches: []string{string(plan.Succeeded), string(plan.Failed), string(operation.CheckSnapshot), string(decision.SettleVersion)}},
+}
+
+func (h *history) chance(oneIn int) bool { return h.IntN(oneIn) == 0 }
+
+func bringSecrets(h *history) {
+	for purpose := range agentToken {
+		if h.chance(4) {
+			h.bring(purpose)
 		}
 	}
-	t.Logf("decisions by reason: %v", seen)
+}
+
+func chooseVersion(h *history) {
+	h.s3, h.snapshotFirst = true, !h.chance(3)
+	h.version.Minor, h.version.Patch = []int{33, 35, 36}[h.IntN(3)], 1
+	if h.version.Minor == 33 {
+		h.version.Patch = 6
+	}
+}
+
+func allowRestores(h *history) {
+	h.s3, h.reusesHosts = true, h.chance(2)
+	h.ask(older, true).Initial = true
+}
+
+// random plays the history that the seed gives.
+func (t *theme) random(h *history) {
+	h.anonymous, h.healthCheck, h.s3 = h.chance(4), h.chance(2), h.chance(2)
+	if t.setUp != nil {
+		t.setUp(h)
+	}
+	servers := []int{3, 1, 3, 5, 3, 1, 1, 0}[h.IntN(8)]
+	h.adopted = servers > 0 && h.chance(4)
+	h.start(servers)
+	if h.request != nil && servers > 0 && h.chance(3) {
+		h.inheritRestore(plan.Succeeded)
+		if h.chance(2) {
+			h.inheritRestore(plan.RemovingServers)
+		}
+	}
+	for range 10 + h.IntN(100) {
+		t.step(h)
+	}
+	h.settle()
+}
+
+func (t *theme) step(h *history) {
+	h.now = h.now.Add(time.Second)
+	oneOf := func(events []event, do func(occurrence)) {
+		if possible := h.possible(events); len(possible) > 0 {
+			do(possible[h.IntN(len(possible))])
+		}
+	}
+	switch roll := h.IntN(64); {
+	case roll < 20:
+		h.reconcile(glitch{meetsFormer: roll%2 == 0})
+	case roll < 38:
+		oneOf(progress, h.happen)
+	case roll < 41:
+		h.finishJob()
+	case roll < 45:
+		oneOf(meddling, h.happen)
+	case roll < 51:
+		change := t.changes[h.IntN(len(t.changes))]
+		h.note("%s", change.name)
+		change.apply(h)
+	case roll < 55:
+		if h.initialized {
+			oneOf(t.faults, h.strike)
+		}
+	case roll < 57 && len(h.servers) > 0:
+		h.reconcile(glitch{server: h.servers[h.IntN(len(h.servers))], health: []plan.Health{plan.Unknown, plan.Unhealthy}[roll%2]})
+	case roll < 58:
+		h.reconcile(glitch{timesOut: true})
+	case roll < 60:
+		h.report()
+	case roll < 63:
+		for range 1 + h.IntN(8) {
+			h.round(time.Minute)
+		}
+	default:
+		h.restart()
+	}
+}
+
+// replay gives the log of a history that breaks a rule.
+func replay(seed uint64, script func(*history)) string {
+	h := newHistory(seed)
+	h.verbose = true
+	return h.explain(h.play(script))
+}
+
+func TestHistories(t *testing.T) {
+	for _, theme := range themes {
+		t.Run(theme.name, func(t *testing.T) {
+			t.Parallel()
+			type failure struct {
+				seed   uint64
+				events uint64
+			}
+			reached, shortest := map[string]int{}, map[string]failure{}
+			for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
+				h := newHistory(seed)
+				h.reached = reached
+				if v := h.play(theme.random); v != nil {
+					if known, ok := shortest[v.rule]; !ok || h.serial < known.events {
+						shortest[v.rule] = failure{seed, h.serial}
+					}
+				}
+			}
+			for _, rule := range slices.Sorted(maps.Keys(shortest)) {
+				t.Errorf("with -seed=%d -histories=1:\n%s", shortest[rule].seed, replay(shortest[rule].seed, theme.random))
+			}
+			for _, reason := range theme.reaches {
+				if reached[reason] == 0 && *histories >= 1000 {
+					t.Errorf("no history reached %s", reason)
+				}
+			}
+			t.Logf("reached: %v", reached)
+		})
+	}
 }

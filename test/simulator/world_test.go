@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -14,30 +15,37 @@ const bootTime = 5 * time.Minute
 
 // server is a Machine, its host and its etcd member.
 type server struct {
-	name          string
+	name, host    string
 	created       time.Time
 	config        config
+	version       k3sversion.Version
 	failureDomain string
+	trialRun      bool
+	joinAt        string
+	// restores is the ID of the restore that it was made for.
+	restores string
 	// anonymous servers have a host name and an address that their Machine does not show.
 	anonymous bool
 	// rejoins is true of servers that start again after their removal, as those of adopted clusters do.
 	rejoins bool
 
-	// restores is the ID of the restore that it was made for.
-	restores string
-
 	hasMachine, hasUserData, hasNodeRef bool
-	rejected, deleting, hooked, drained bool
-	otherHook                           bool
+	rejected, evicted                   bool
+	deleting, hooked, otherHook         bool
+	drained, skipsDrain                 bool
 
-	dead, cutOff, hasNode bool
+	dead, cutOff, crashed bool
+	// reportedUp is what its Node says, which lags. A deleted Node returns only when k3s restarts.
+	hasNode, reportedUp, nodeDeleted bool
 
 	membership membership
 	memberID   uint64
 	// removed is true once etcd has removed the member.
-	removed bool
-	// unlucky is true if a fault struck while its released host still ran, which no plan can have foreseen.
-	unlucky bool
+	removed, removalRequested bool
+
+	// seen is the health that the last probe found, and lastSeenWell when one last found it healthy.
+	seen         plan.Health
+	lastSeenWell time.Time
 }
 
 type membership int
@@ -46,39 +54,82 @@ const (
 	outside membership = iota
 	learner
 	voter
+	// former is a member of the etcd that a restore has replaced.
+	former
 )
 
-// config is a version of the spec. A broken one never starts k3s.
+// config is a version of the spec.
 type config struct {
 	revision int
-	broken   bool
+	flaw     flaw
 }
 
-func (s *server) up() bool       { return !s.dead && !s.cutOff }
-func (s *server) votes() bool    { return s.membership == voter }
-func (s *server) serves() bool   { return s.votes() && s.up() }
-func (s *server) answers() bool  { return s.membership != outside && s.up() }
-func (s *server) released() bool { return s.hasMachine && s.deleting && !s.hooked }
-func (s *server) known() bool    { return s.hasMachine }
+type flaw int
 
-func (s *server) node() string {
-	if s.anonymous {
-		return "ip-" + s.name
-	}
-	return s.name
+const (
+	noFlaw flaw = iota
+	neverStarts
+	// crashesAtStart fails a trial run. Without one it votes, flaps and never registers a Node.
+	crashesAtStart
+	// crashesLater passes a trial run, and flaps once it votes.
+	crashesLater
+)
+
+func (s *server) up() bool           { return !s.dead && !s.cutOff && !s.crashed }
+func (s *server) votes() bool        { return s.membership == voter }
+func (s *server) learns() bool       { return s.membership == learner }
+func (s *server) isMember() bool     { return s.votes() || s.learns() }
+func (s *server) serves() bool       { return s.votes() && s.up() }
+func (s *server) seemsWell() bool    { return s.votes() && s.seen == plan.Healthy }
+func (s *server) released() bool     { return s.hasMachine && s.deleting && !s.hooked }
+func (s *server) known() bool        { return s.hasMachine }
+func (s *server) address() string    { return "address-" + s.name }
+func (s *server) memberName() string { return fmt.Sprintf("%s-%08x", s.host, s.memberID) }
+
+// site is what differs between installations.
+type site struct {
+	// external is true if the servers keep their data in a database. A voter is then a server that has started.
+	external bool
+	// fallback is true if members' health and removal go through k3s.
+	fallback    bool
+	healthCheck bool
+	// dropsDeleted is true if the load balancer drops a Machine as soon as it is deleted.
+	dropsDeleted bool
+	// anonymous is given to new servers. reusesHosts gives a restoring server the host name of an old one.
+	anonymous, reusesHosts bool
+}
+
+// spec is what the user asks for.
+type spec struct {
+	replicas, maxSurge int
+	config, lastGood   config
+	version            k3sversion.Version
+	allowedUpgrade     string
+	s3, snapshotFirst  bool
+	// edits counts the changes to it.
+	edits int
 }
 
 type world struct {
-	now                time.Time
-	replicas, maxSurge int
-	config, lastGood   config
-	initialized        bool
-	servers            []*server
-	leader             *server
-	serial             uint64
-	// anonymous and rejoins are given to new servers.
-	anonymous, rejoins bool
+	now    time.Time
+	serial uint64
+	site
+	spec
+	management
 	recovery
+
+	// initialized is true once the controller has noted that the API server answered.
+	initialized bool
+	servers     []*server
+	leader      *server
+	term        uint64
+	alarms      []plan.Alarm
+	// endpointDown and refusesUs keep the controller from a cluster that runs.
+	endpointDown, refusesUs bool
+	// lastAnswer is when a probe last found that the cluster was alive.
+	lastAnswer time.Time
+	// answeredProbe is false only if the last probe was made, and nothing answered it.
+	answeredProbe bool
 }
 
 func (w *world) where(keep func(*server) bool) []*server {
@@ -101,7 +152,20 @@ func (w *world) find(match func(*server) bool) *server {
 	return nil
 }
 
-func (w *world) majority(of func(*server) bool) bool { return 2*w.count(of) > w.count((*server).votes) }
+func (w *world) machine(name string) *server {
+	return w.find(func(s *server) bool { return s.hasMachine && s.name == name })
+}
+
+func (w *world) member(id uint64) *server {
+	return w.find(func(s *server) bool { return s.isMember() && s.memberID == id })
+}
+
+func (w *world) majority(of func(*server) bool) bool {
+	if w.external {
+		return w.count(of) > 0
+	}
+	return 2*w.count(of) > w.count((*server).votes)
+}
 
 func (w *world) hasQuorum() bool { return w.majority((*server).serves) }
 
@@ -110,11 +174,43 @@ func (w *world) keepsQuorum() bool {
 	return w.majority(func(s *server) bool { return s.serves() && !s.released() })
 }
 
+func (w *world) takesWrites() bool { return w.hasQuorum() && len(w.alarms) == 0 }
+
+func (w *world) isCorrupt() bool {
+	return slices.ContainsFunc(w.alarms, func(a plan.Alarm) bool { return a.Kind == plan.Corrupt })
+}
+
+// behindEndpoint reports whether the load balancer leads to a server that runs.
+func (w *world) behindEndpoint(s *server) bool {
+	return !w.endpointDown && s.up() && (!w.dropsDeleted || !s.deleting)
+}
+
+func (w *world) endpointAnswers() bool {
+	return w.count(func(s *server) bool { return s.votes() && w.behindEndpoint(s) }) > 0
+}
+
+// etcdRemoves is etcd's strict reconfiguration check: a connected voter goes only if those that stay connected are a quorum.
+func (w *world) etcdRemoves(s *server) bool {
+	return w.hasQuorum() && (!s.serves() || 2*(w.count((*server).serves)-1) > w.count((*server).votes)-1)
+}
+
+func (w *world) removeMember(s *server) {
+	s.membership, s.removed, s.removalRequested = outside, true, false
+}
+
+func (w *world) elect(s *server) {
+	w.leader = s
+	w.term++
+}
+
 func (w *world) addServer(failureDomain string) *server {
 	w.serial++
 	s := &server{
-		name: fmt.Sprintf("m%d", w.serial), created: w.now, config: w.config, failureDomain: failureDomain,
-		anonymous: w.anonymous, rejoins: w.rejoins, hasMachine: true, hooked: true,
+		name: fmt.Sprintf("m%03d", w.serial), created: w.now, config: w.config, version: w.version, failureDomain: failureDomain,
+		anonymous: w.anonymous, hasMachine: true, hooked: true,
+	}
+	if s.host = s.name; s.anonymous {
+		s.host = "ip-" + s.name
 	}
 	w.servers = append(w.servers, s)
 	return s
@@ -122,77 +218,17 @@ func (w *world) addServer(failureDomain string) *server {
 
 func (w *world) join(s *server, as membership) {
 	w.serial++
-	s.membership, s.memberID = as, w.serial
-}
-
-// observe gives the State that the controller would build. The probe of the unasked member fails to say anything.
-func (w *world) observe(unasked int) plan.State {
-	state := plan.State{
-		Now: w.now, Initialized: w.initialized, APIAnswers: w.hasQuorum(), FailureDomains: []string{"a", "b", "c"},
-		Spec: plan.Spec{Replicas: w.replicas, MaxSurge: w.maxSurge},
-	}
-	var (
-		members []plan.Member
-		nodes   []plan.Node
-	)
-	for i, s := range w.servers {
-		ready := s.serves()
-		name := fmt.Sprintf("%s-%08x", s.node(), s.memberID)
-		if s.hasNode {
-			nodes = append(nodes, plan.Node{Name: s.node(), Ready: ready, Member: name})
-		}
-		if s.membership != outside {
-			member := plan.Member{ID: s.memberID, Name: name, Address: "address-" + s.name, Learner: !s.votes(), Leader: s == w.leader}
-			switch {
-			case member.Learner, i == unasked:
-			case s.up():
-				member.Health = plan.Healthy
-			default:
-				member.Health = plan.Unhealthy
-			}
-			members = append(members, member)
-		}
-		if s.hasMachine {
-			state.Machines = append(state.Machines, w.describe(s, ready))
-		}
-	}
-	if w.hasQuorum() {
-		state.Etcd.Members = plan.Match(members, state.Machines, nodes)
-	} else {
-		state.Etcd.Unreadable = &plan.Why{Reason: plan.QuorumLostReason, Message: "No leader"}
-		if w.count((*server).answers) == 0 {
-			state.Etcd.Unreadable = &plan.Why{Reason: plan.EtcdUnreachableReason, Message: "No answer"}
-		}
-		state.NodesUnreadable = state.Etcd.Unreadable
-	}
-	w.observeRecovery(&state, nodes)
-	return state
-}
-
-func (w *world) describe(s *server, ready bool) plan.Machine {
-	m := plan.Machine{
-		Name: s.name, Created: s.created, FailureDomain: s.failureDomain, HostNames: []string{s.name},
-		HasUserData: s.hasUserData, Rejected: s.rejected, Deleting: s.deleting, Hooked: s.hooked, Drained: s.drained, Restores: s.restores,
-	}
-	if s.config != w.config {
-		m.Outdated = []string{"the config changed"}
-	}
-	if s.hasNodeRef {
-		m.Node, m.Ready = s.node(), ready
-	}
-	if s.otherHook {
-		m.OtherHooks = []string{"other"}
-	}
-	return m
+	s.membership, s.memberID, s.lastSeenWell = as, w.serial, w.now
 }
 
 func (w *world) String() string {
-	text := fmt.Sprintf("replicas %d, maxSurge %d, config %v", w.replicas, w.maxSurge, w.config)
+	text := fmt.Sprintf("%+v\n%+v\nalarms %v, obstacles %v", w.site, w.spec, w.alarms, w.obstacles)
 	for _, s := range w.servers {
-		text += fmt.Sprintf("\n  %s: %s, config %v, ", s.name, []string{"outside", "learner", "voter"}[s.membership], s.config)
+		text += fmt.Sprintf("\n  %s: %s, %s, config %v, ", s.name, []string{"outside", "learner", "voter", "former"}[s.membership], s.version, s.config)
 		flags := map[string]bool{
-			"anonymous": s.anonymous, "noMachine": !s.hasMachine, "noNodeRef": !s.hasNodeRef, "rejected": s.rejected, "deleting": s.deleting,
-			"released": s.released(), "drained": s.drained, "dead": s.dead, "cutOff": s.cutOff,
+			"noMachine": !s.hasMachine, "noNode": !s.hasNode, "noNodeRef": !s.hasNodeRef, "rejected": s.rejected, "evicted": s.evicted,
+			"deleting": s.deleting, "released": s.released(), "drained": s.drained, "removalRequested": s.removalRequested,
+			"dead": s.dead, "cutOff": s.cutOff, "crashed": s.crashed,
 		}
 		maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set })
 		text += fmt.Sprint(slices.Sorted(maps.Keys(flags)))
