@@ -72,3 +72,22 @@ func TestFlagsAreThoseOfRealK3s(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAServerThatJoinsEtcdHasATrialRun(t *testing.T) {
+	g := NewWithT(t)
+	userData := func(spec bootstrapv1.KThreesConfigSpec, role k3sconfig.Role, asked bool) string {
+		data, err := k3sconfig.UserData(&spec, k3sconfig.Inputs{Role: role, Version: "v1.35.1+k3s1", TrialRun: asked})
+		g.Expect(err).NotTo(HaveOccurred())
+		return string(data)
+	}
+	var plain, external bootstrapv1.KThreesConfigSpec
+	external.ServerConfig.Datastore = &bootstrapv1.Datastore{SecretName: "db"}
+
+	withTrial := userData(plain, k3sconfig.JoiningServer, true)
+	g.Expect(withTrial).To(ContainSubstring("trial-passed"))
+	g.Expect(len(withTrial)).To(BeNumerically("<", 14<<10), "AWS takes 16 KiB, and the user needs some of it")
+	g.Expect([]string{
+		userData(plain, k3sconfig.JoiningServer, false), userData(external, k3sconfig.JoiningServer, true),
+		userData(plain, k3sconfig.FirstServer, true), userData(plain, k3sconfig.RestoringServer, true), userData(plain, k3sconfig.Agent, true),
+	}).NotTo(ContainElement(ContainSubstring("trial-passed")))
+}

@@ -28,6 +28,8 @@ type Inputs struct {
 	// Restore is set for a restoring server only, which finds the CAs in its snapshot.
 	Restore *userdata.Restore
 	Values  Values
+	// TrialRun makes a server that joins etcd run k3s on its own first. Other nodes ignore it.
+	TrialRun bool
 }
 
 func node(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, error) {
@@ -42,6 +44,7 @@ func node(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, error)
 		InstallScriptPath:    spec.AgentConfig.AirGappedInstallScriptPath,
 		Install:              install(spec, in),
 		Restore:              in.Restore,
+		TrialRun:             in.TrialRun && in.Role == JoiningServer && spec.ServerConfig.Datastore == nil,
 		Host:                 Host(spec, in.Values),
 	}
 	for _, given := range spec.Files {

@@ -109,12 +109,29 @@ install_k3s() {
 	fail install "the installer exited with status $status"
 }
 
+# Sets pid to that of k3s's latest process, and returns false if that has ended.
+find_process() {
+	pid=$(systemctl show -p ExecMainPID "$unit" 2>/dev/null || cat "$root/run/openrc/options/$unit/child_pid" 2>/dev/null)
+	pid=${pid#*=}
+	[ "${pid:-0}" != 0 ] && [ -d "$root/proc/$pid" ]
+}
+
+# A k3s that keeps exiting is running between its exits, so one process must last.
+# That takes longer to tell after an exit, and under OpenRC, which does not wait for k3s to be ready.
+# A site's own service script may not tell the process; then its status must do.
 await_k3s() {
-	waited=0
-	until running; do
-		[ $waited -lt 300 ] || fail start "$unit is not running (installer status $status); see journalctl -u $unit"
-		sleep 5
-		waited=$((waited + 5))
+	waited=0 steady=0 last=
+	[ $status = 0 ] && command -v systemctl >/dev/null && needed=5 || needed=30
+	while :; do
+		if running && { find_process || [ -z "$pid" ]; } && [ "$pid" = "${last:=$pid}" ]; then
+			[ $steady -lt $needed ] || return 0
+			steady=$((steady + 1))
+		else
+			[ $waited -lt 300 ] || fail start "$unit does not stay up (installer status $status); see journalctl -u $unit"
+			steady=0 needed=30 last=
+		fi
+		sleep 1
+		waited=$((waited + 1))
 	done
 }
 
@@ -139,6 +156,7 @@ step_install() {
 		fetch_binary
 	fi
 	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
+	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
 	install_k3s
 	# A site's own installer may be what puts the binary in place.
 	! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"

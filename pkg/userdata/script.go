@@ -14,12 +14,24 @@ import (
 const (
 	// scriptPath is outside /run, /tmp and /var, which may be wiped or mounted over during boot.
 	scriptPath = "/etc/kthrees/bootstrap.sh"
+	// trialPath is read by the script, if it exists.
+	trialPath = "/etc/kthrees/trial.sh"
 
 	defaultInstallScriptPath = "/opt/install.sh"
 )
 
 //go:embed bootstrap.sh
 var script string
+
+//go:embed trial.sh
+var trialScript string
+
+var commentLine = regexp.MustCompile(`(?m)^\t*# .*\n`)
+
+// withoutComments saves room, since some clouds take only 16 KiB of user data.
+func withoutComments(script string) jinja.Text {
+	return jinja.Literal(commentLine.ReplaceAllString(script, ""))
+}
 
 var versionPattern = regexp.MustCompile(`^[\w.+-]*$`)
 

@@ -41,6 +41,8 @@ type Node struct {
 	Install           Install
 	// Restore is nil but for a server that starts from a snapshot.
 	Restore *Restore
+	// TrialRun makes a server run k3s on its own first, and join only if that works.
+	TrialRun bool
 	Host
 }
 
@@ -98,7 +100,7 @@ func Build(node Node) (Document, error) {
 // nodeFiles puts the script first and config.yaml last. Writing stops at the
 // first failure, so the script is there to report that config.yaml is not.
 func nodeFiles(node Node) ([]NodeFile, error) {
-	files := []NodeFile{privateFile(scriptPath, jinja.Literal(script))}
+	files := []NodeFile{privateFile(scriptPath, withoutComments(script))}
 	seen := map[string]bool{}
 	for _, file := range node.Files {
 		resolved, problems := file.Resolve()
@@ -118,6 +120,9 @@ func nodeFiles(node Node) ([]NodeFile, error) {
 		files = append(files, privateFile(environmentPath, environment))
 	}
 	files = append(files, node.Restore.files()...)
+	if node.TrialRun {
+		files = append(files, privateFile(trialPath, withoutComments(trialScript)))
+	}
 	config, err := ConfigYAML(node.Config)
 	if err != nil {
 		return nil, fmt.Errorf("file %q: %w", ConfigPath, err)

@@ -88,6 +88,7 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 	in.Cluster = k3sconfig.Cluster{Endpoint: cluster.Spec.ControlPlaneEndpoint, Network: record.Network, Born: record.Fixed, Adopted: record.Origin == birth.Adopted}
 	if owner.isServer() {
 		in.Cluster.JoinURL = config.Annotations[bootstrapv1.JoinURLAnnotation]
+		in.TrialRun = config.Annotations[bootstrapv1.TrialRunAnnotation] == "true"
 	}
 	if token != nil {
 		in.Cluster.Token, err = store.Present(ctx, record.Origin, token)

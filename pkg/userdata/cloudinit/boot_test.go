@@ -21,6 +21,8 @@ const (
 	fetched  = "fetch https://get.k3s.io\n"
 )
 
+var openRC = map[string]string{"wget": "curl", "rc-service": "rc-service"}
+
 // equip gives the machine a PATH of its own, so that the real curl and systemctl
 // are out of reach. standIns maps a command to a script in testdata/bin.
 func (m machine) equip(g Gomega, standIns map[string]string) {
@@ -29,13 +31,14 @@ func (m machine) equip(g Gomega, standIns map[string]string) {
 	}
 	g.Expect(os.Mkdir(m.root+"/bin", 0o755)).To(Succeed())
 	g.Expect(os.WriteFile(m.root+"/log", nil, 0o600)).To(Succeed())
-	for tool := range strings.FieldsSeq("sh cat chmod chown env grep gzip head mkdir mktemp mv rm sha256sum tail timeout touch wc") {
+	for tool := range strings.FieldsSeq("sh cat chmod chown cp cut env flock grep gzip head ln mkdir mktemp mv rm sed sha256sum tail timeout touch tr wc") {
 		path, err := exec.LookPath(tool)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(os.Symlink(path, m.root+"/bin/"+tool)).To(Succeed())
 	}
-	g.Expect(os.Symlink(standInDir(g)+"/sleep", m.root+"/bin/sleep")).To(Succeed())
-	g.Expect(os.Symlink(standInDir(g)+"/uname", m.root+"/bin/uname")).To(Succeed())
+	for tool := range strings.FieldsSeq("mount sleep umount uname") {
+		g.Expect(os.Symlink(standInDir(g)+"/"+tool, m.root+"/bin/"+tool)).To(Succeed())
+	}
 	for tool, script := range standIns {
 		g.Expect(os.Symlink(standInDir(g)+"/"+script, m.root+"/bin/"+tool)).To(Succeed())
 	}
@@ -91,7 +94,7 @@ func TestInstall(t *testing.T) {
 		failure     string // the marker's start; empty for success
 	}{
 		"agent":           {node: userdata.Node{Role: userdata.Agent}, log: fetched + "install agent\n"},
-		"wget and OpenRC": {standIns: map[string]string{"wget": "curl", "rc-service": "rc-service"}, log: fetched + installed},
+		"wget and OpenRC": {standIns: openRC, log: fetched + installed},
 		"named unit":      {environment: "INSTALL_K3S_NAME=edge", log: fetched + installed},
 		"user's flags": {
 			node: userdata.Node{PreCommands: []string{"export INSTALL_K3S_EXEC='server --debug'"}},
@@ -116,6 +119,10 @@ func TestInstall(t *testing.T) {
 		"installer starts nothing": {environment: "INSTALLER=starts-nothing", log: fetched + installed, failure: "start"},
 		"k3s exits once":           {environment: "INSTALLER=k3s-exits-once", log: fetched + installed},
 		"k3s keeps exiting":        {environment: "INSTALLER=k3s-keeps-exiting", log: fetched + installed, failure: "start"},
+		"k3s exits a few times":    {environment: "EXITS=3", log: fetched + installed},
+		"k3s runs between exits":   {environment: "EXITS=999", log: fetched + installed, failure: "start\nreason: k3s does not stay up"},
+		"an agent does so":         {node: userdata.Node{Role: userdata.Agent}, environment: "EXITS=999", log: fetched + "install agent\n", failure: "start"},
+		"it does so under OpenRC":  {standIns: openRC, environment: "EXITS=999", log: fetched + installed, failure: "start"},
 		"air gap without a script": {node: userdata.Node{AirGapped: true, InstallScriptPath: "./absent"}, failure: "install"},
 		"files were cut short":     {node: userdata.Node{PreCommands: []string{"rm ." + userdata.ConfigPath}}, failure: "files"},
 		"unknown owner":            {node: userdata.Node{Files: []userdata.File{{Path: "/a", Owner: "no-such-account"}}}, failure: "files"},

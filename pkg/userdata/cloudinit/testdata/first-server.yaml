@@ -5,7 +5,6 @@ write_files:
   - path: "/etc/kthrees/bootstrap.sh"
     content: |
       #!/bin/sh
-      # Usage: install ROLE [INSTALLER] | own MODE OWNER FILE | unpack SIZE FILE | failed STATUS NAME
       root=${KTHREES_ROOT:-}
       config=$root/etc/rancher/k3s/config.yaml
       state=$root/run/cluster-api
@@ -50,7 +49,6 @@ write_files:
       	[ "${sum%% *}" = "$2" ] || fail verify "$3 has the SHA-256 ${sum%% *}, not $2"
       }
 
-      # The binary is fetched here, since the installer starts it before anyone could verify it.
       fetch_binary() {
       	case $(uname -m) in
       	aarch64 | arm64) arch=arm64 name=k3s-arm64 ;;
@@ -77,7 +75,6 @@ write_files:
       	PATH=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}:$root/opt/bin:$PATH command -v k3s
       }
 
-      # Returns false if the image's binary is not to be found.
       check_binary() {
       	binary=$(find_binary) || return
       	verify "$binary" "${KTHREES_BINARY_SHA256:-}" "$binary"
@@ -99,7 +96,6 @@ write_files:
 
       install_k3s() {
       	if [ -x "$installer" ]; then set -- "$@" "$installer"; else set -- "$@" sh "$installer"; fi
-      	# A k3s that the image started proves nothing about this install.
       	running && stale=true || stale=false
       	for pause in 10 30 0; do
       		timeout "$limit" "$@" </dev/null
@@ -108,19 +104,31 @@ write_files:
       		0) return ;;
       		124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
       		esac
-      		# The installer fails when k3s exits once, but systemd keeps trying.
       		! $stale && systemctl is-enabled --quiet "$unit" 2>/dev/null && return
       		sleep $pause
       	done
       	fail install "the installer exited with status $status"
       }
 
+      find_process() {
+      	pid=$(systemctl show -p ExecMainPID "$unit" 2>/dev/null || cat "$root/run/openrc/options/$unit/child_pid" 2>/dev/null)
+      	pid=${pid#*=}
+      	[ "${pid:-0}" != 0 ] && [ -d "$root/proc/$pid" ]
+      }
+
       await_k3s() {
-      	waited=0
-      	until running; do
-      		[ $waited -lt 300 ] || fail start "$unit is not running (installer status $status); see journalctl -u $unit"
-      		sleep 5
-      		waited=$((waited + 5))
+      	waited=0 steady=0 last=
+      	[ $status = 0 ] && command -v systemctl >/dev/null && needed=5 || needed=30
+      	while :; do
+      		if running && { find_process || [ -z "$pid" ]; } && [ "$pid" = "${last:=$pid}" ]; then
+      			[ $steady -lt $needed ] || return 0
+      			steady=$((steady + 1))
+      		else
+      			[ $waited -lt 300 ] || fail start "$unit does not stay up (installer status $status); see journalctl -u $unit"
+      			steady=0 needed=30 last=
+      		fi
+      		sleep 1
+      		waited=$((waited + 1))
       	done
       }
 
@@ -145,8 +153,8 @@ write_files:
       		fetch_binary
       	fi
       	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
+      	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
       	install_k3s
-      	# A site's own installer may be what puts the binary in place.
       	! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
       	await_k3s
       	mkdir -p "$state" && echo success >"$sentinel"
