@@ -55,6 +55,18 @@ func TestConfig(t *testing.T) {
 		{`compress: true, files: [{path: /a, content: ` + strings.Repeat("a", 1<<20) + `}]`, ""},
 		{`preK3sCommands: ["echo {{ ds.meta_data.local-hostname }}"]`, "refuse preK3sCommands[0]: underscore"},
 
+		{`agentConfig: {kubeletArgs: [max-pod=70]}`, "warn kubeletArgs[0]: max-pod is no kubelet flag that KThrees knows (up to Kubernetes v1.35), and k3s exits on it unless your version has it; did you mean max-pods?"},
+		{`agentConfig: {kubeletArgs: ["--node-ips={{ v1.ip }}"]}`, "warn kubeletArgs[0]: did you mean node-ip?"},
+		{`agentConfig: {kubeletArgs: [--max-pods=1, max_pods=1, node-labels+=a=b, node-labels-=a=b, fail-swap-on, pod-infra-container-image=a, "{{ v1.flag }}=1"]}`, ""},
+		{`agentConfig: {kubeletArgs: [audit-log-path=/a]}`, "warn kubeletArgs[0]: your version's reference"},
+		{`agentConfig: {kubeProxyArgs: [proxy-mod=ipvs]}`, "warn kubeProxyArgs[0]: did you mean proxy-mode?"},
+		{`agentConfig: {extraConfig: {kubelet-arg+: max-pod=70}}`, "warn extraConfig[kubelet-arg+][0]: did you mean max-pods?"},
+		{`serverConfig: {kubeAPIServerArg: [v=1, audit-logpath=/a]}`, "warn kubeAPIServerArg[1]: did you mean audit-log-path?"},
+		{`serverConfig: {kubeSchedulerArgs: [leader-elec]}`, "warn kubeSchedulerArgs[0]: did you mean leader-elect?"},
+		{`serverConfig: {kubeControllerManagerArgs: [controler=a]}`, "warn kubeControllerManagerArgs[0]: did you mean controllers?"},
+		{`serverConfig: {extraConfig: {kube-controller-arg: [controler=a]}}`, "warn extraConfig[kube-controller-arg][0]: no kube-controller-manager flag"},
+		{`serverConfig: {kubeCloudControllerManagerArgs: [unlisted=a], extraConfig: {etcd-arg: [unlisted=a]}}`, ""},
+
 		{`agentConfig: {nodeLabels: [node-role.kubernetes.io/worker=true]}`, "refuse nodeLabels[0]: Machine template's metadata"},
 		{`agentConfig: {nodeLabels: [topology.kubernetes.io/zone=a, node.kubernetes.io/pool=a, example.com/a=]}`, ""},
 		{`agentConfig: {nodeLabels: [gpu]}`, "refuse nodeLabels[0]: gpu=true"},
@@ -155,4 +167,11 @@ func TestOnlyNewMistakesOfUsersAreRefused(t *testing.T) {
 			expect(g, validation.Config(obj, old, ""), c.want+" files[0].path: absolute")
 		})
 	}
+}
+
+func TestAWarningOfAnUnknownFlagQuotesNoValue(t *testing.T) {
+	g := NewWithT(t)
+	findings := validation.Config(config(g, `serverConfig: {kubeAPIServerArg: [oidc-client-secret=hunter2, oidc-client-id, hunter2]}`), nil, "")
+	g.Expect(findings).To(HaveLen(2))
+	g.Expect(findings).To(HaveEach(And(HaveField("Warning", true), HaveField("Problem", Not(ContainSubstring("hunter2"))))))
 }

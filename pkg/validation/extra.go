@@ -83,7 +83,7 @@ func (c *checker) extraValue(at *field.Path, name string, flag k3sconfig.Flag, v
 	}
 	switch {
 	case strings.HasSuffix(name, "-arg"):
-		c.arguments(at, value.Items)
+		c.arguments(at, name, value.Items)
 	case flag.Type == k3sconfig.ListFlag:
 		c.texts(at, value.Items)
 	case value.Items[0] == "" || c.literal(at, value.Items[0]):

@@ -49,8 +49,8 @@ func (c *checker) agent(at *field.Path, agent *bootstrapv1.KThreesAgentConfig, o
 	}
 	c.eachLiteral(at.Child("nodeLabels"), agent.NodeLabels, c.nodeLabels)
 	c.nodeTaints(at.Child("nodeTaints"), agent.NodeTaints)
-	c.arguments(at.Child("kubeletArgs"), agent.KubeletArgs)
-	c.arguments(at.Child("kubeProxyArgs"), agent.KubeProxyArgs)
+	c.arguments(at.Child("kubeletArgs"), "kubelet-arg", agent.KubeletArgs)
+	c.arguments(at.Child("kubeProxyArgs"), "kube-proxy-arg", agent.KubeProxyArgs)
 	if c.literal(at.Child("privateRegistry"), agent.PrivateRegistry) && !path.IsAbs(agent.PrivateRegistry) {
 		c.warn(at.Child("privateRegistry"), "%q is not an absolute path; it should name a registries.yaml on the node, not a registry", agent.PrivateRegistry)
 	}
@@ -108,18 +108,6 @@ func (c *checker) nodeTaints(at *field.Path, items []string) {
 				c.form(at, value, "a taint's value", validation.IsValidLabelValue(value))
 			}
 			seen = append(seen, key+":"+effect)
-		}
-	})
-}
-
-var argumentName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][\w.-]*[+-]?(=|$)`)
-
-// arguments quotes nothing, since an argument's value may be a credential.
-func (c *checker) arguments(at *field.Path, arguments []string) {
-	c.eachLiteral(at, arguments, func(at *field.Path, argument string) {
-		if !argumentName.MatchString(argument) {
-			c.findings = append(c.findings, Finding{Field: at.String(), subject: argument,
-				Problem: "is not flag=value; write one flag in each item, with = and no space before its value"})
 		}
 	})
 }

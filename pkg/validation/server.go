@@ -14,10 +14,10 @@ import (
 )
 
 func (c *checker) server(at *field.Path, server *bootstrapv1.KThreesServerConfig, network *k3sconfig.Network) {
-	c.arguments(at.Child("kubeAPIServerArg"), server.KubeAPIServerArgs)
-	c.arguments(at.Child("kubeControllerManagerArgs"), server.KubeControllerManagerArgs)
-	c.arguments(at.Child("kubeSchedulerArgs"), server.KubeSchedulerArgs)
-	c.arguments(at.Child("kubeCloudControllerManagerArgs"), server.KubeCloudControllerManagerArgs)
+	c.arguments(at.Child("kubeAPIServerArg"), "kube-apiserver-arg", server.KubeAPIServerArgs)
+	c.arguments(at.Child("kubeControllerManagerArgs"), "kube-controller-manager-arg", server.KubeControllerManagerArgs)
+	c.arguments(at.Child("kubeSchedulerArgs"), "kube-scheduler-arg", server.KubeSchedulerArgs)
+	c.arguments(at.Child("kubeCloudControllerManagerArgs"), "kube-cloud-controller-manager-arg", server.KubeCloudControllerManagerArgs)
 	c.eachLiteral(at.Child("tlsSan"), server.TLSSan, c.alternativeNames)
 	c.address(at.Child("bindAddress"), server.BindAddress)
 	c.address(at.Child("advertiseAddress"), server.AdvertiseAddress)
