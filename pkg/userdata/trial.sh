@@ -101,7 +101,7 @@ components_up() {
 	missing=kube-apiserver
 	"$scratch/kubectl" --kubeconfig "$scratch/kubeconfig" --request-timeout 20s get --raw /metrics >"$scratch/metrics" 2>/dev/null || return
 	for pair in 'kubelet:kubelet_(desired|active|working)_pods' kube-proxy:kubeproxy_ scheduler:scheduler_ \
-		'controller-manager:(running_managed_controllers|node_collector_)'; do
+		'controller-manager:workqueue_.*name="(deployment|namespace)"'; do
 		missing=${pair%:*}
 		grep -Eq "^${pair#*:}" "$scratch/metrics" || settings | grep "disable-$missing" | grep -qv false || return
 	done

@@ -13,7 +13,7 @@ import (
 
 const (
 	dataDir     = "/var/lib/rancher/k3s"
-	allMetrics  = "kubelet_desired_pods 0\nkubeproxy_a 0\nscheduler_a 0\nnode_collector_a 0\n"
+	allMetrics  = "kubelet_desired_pods 0\nkubeproxy_a 0\nscheduler_a 0\nworkqueue_depth{name=\"deployment\"} 0\n"
 	trialFailed = fetched + "install server\nstart\nstop\n"
 	trialPassed = trialFailed + "install server\n"
 )
@@ -46,7 +46,7 @@ func TestTrialRun(t *testing.T) {
 		"it does so under OpenRC":    {node: triedServer(allMetrics), standIns: openRC, environment: "EXITS=999", failure: "k3s keeps exiting"},
 		"no kubelet":                 {node: triedServer(without("kubelet_")), failure: "kubelet was not up after 30 s"},
 		"no scheduler":               {node: triedServer(without("scheduler_")), failure: "scheduler was not up"},
-		"no controller manager":      {node: triedServer(without("node_collector_")), failure: "controller-manager was not up"},
+		"no controller manager":      {node: triedServer(without("workqueue_")), failure: "controller-manager was not up"},
 		"no kube-proxy":              {node: triedServer(without("kubeproxy_"), dropIn("disable-kube-proxy: false")), failure: "kube-proxy was not up"},
 		"kube-proxy is disabled":     {node: triedServer(without("kubeproxy_"), dropIn("disable-kube-proxy: true"))},
 		"it is disabled by its flag": {node: triedServer(without("kubeproxy_")), environment: "INSTALL_K3S_EXEC=--disable-kube-proxy"},
