@@ -3,7 +3,7 @@ SHELL := bash
 .DEFAULT_GOAL := help
 MAKEFLAGS += --no-print-directory
 
-VERSION ?= v0.5.0
+VERSION ?= v0.10.0
 IMAGE_REPOSITORY ?= localhost/kthrees
 ARCHS ?= amd64 arm64
 IMAGE_DIR ?= out/images
@@ -53,6 +53,7 @@ e2e: cli ## Run the end-to-end specs in the lab; LABEL=<ginkgo label filter> pic
 	go -C test/e2e test -c -o $(CURDIR)/bin/e2e.test .
 	@$(LAB) up
 	@[[ '$(LABEL)' == smoke ]] || $(LAB) download-extras
+	@case '$(LABEL)' in '' | *upgrade* | *'!'*) $(LAB) last-release >/dev/null ;; esac
 	$(LAB) run bin/e2e.test -test.timeout=0 -ginkgo.timeout=4h -ginkgo.v -ginkgo.silence-skips \
 		-ginkgo.fail-on-empty -ginkgo.label-filter='$(LABEL)' -artifacts=$(CURDIR)/out/e2e
 
@@ -66,7 +67,7 @@ bench-fleet: ## Measure the fleets alone; BENCH=--help lists the options
 
 ##@ Develop
 
-.PHONY: generate verify lint vet
+.PHONY: generate verify verify-compatibility lint vet
 generate: $(TOOLS)/controller-gen $(TOOLS)/apidoc ## Write deep copies, CRDs, RBAC, webhook manifests and docs/api.md
 	for provider in bootstrap controlplane; do \
 		$(TOOLS)/controller-gen paths=./$$provider/... paths=./pkg/manager/... \
@@ -77,10 +78,14 @@ generate: $(TOOLS)/controller-gen $(TOOLS)/apidoc ## Write deep copies, CRDs, RB
 	done
 	$(TOOLS)/apidoc -out docs/api.md config/*/crd/bases/*.yaml
 
-verify: ## Fail if a generated file, a go.mod or a go.sum is stale
+verify: ## Fail if a generated file, a go.mod or a go.sum is stale, or if the last release's API or CRDs are broken
 	@before=$$(sha256sum $(sort $(GENERATED))); $(MAKE) generate; \
 		diff <(echo "$$before") <($(MAKE) -s generated-sums) || { echo "Generated files were stale: commit them." >&2; exit 1; }
 	for module in $(MODULES) hack/lint test/lab/operator; do go -C $$module mod tidy -diff; done
+	@$(MAKE) verify-compatibility
+
+verify-compatibility: $(TOOLS)/apidiff $(TOOLS)/crddiff
+	hack/verify-compatibility.sh $(TOOLS)
 
 .PHONY: generated-sums
 generated-sums:
@@ -117,10 +122,13 @@ release: $(TOOLS)/kustomize ## Write a clusterctl repository and its configurati
 	KUSTOMIZE=$(TOOLS)/kustomize hack/release.sh $(VERSION) $(IMAGE_REPOSITORY) $(RELEASE_DIR)
 
 .PHONY: tools
-tools: $(addprefix $(TOOLS)/,controller-gen apidoc image kustomize golangci-lint) ## Build the pinned tools into bin/tools
+tools: $(addprefix $(TOOLS)/,controller-gen apidiff apidoc crddiff image kustomize golangci-lint) ## Build the pinned tools into bin/tools
 
 $(TOOLS)/controller-gen: hack/tools/go.mod
 	go -C hack/tools build -o $@ sigs.k8s.io/controller-tools/cmd/controller-gen && touch $@
+
+$(TOOLS)/apidiff: hack/tools/go.mod
+	go -C hack/tools build -buildvcs=false -o $@ golang.org/x/exp/cmd/apidiff && touch $@
 
 $(TOOLS)/kustomize: hack/tools/go.mod
 	go -C hack/tools build -o $@ sigs.k8s.io/kustomize/kustomize/v5 && touch $@
@@ -128,5 +136,5 @@ $(TOOLS)/kustomize: hack/tools/go.mod
 $(TOOLS)/golangci-lint: hack/lint/go.mod
 	go -C hack/lint build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint && touch $@
 
-$(TOOLS)/apidoc $(TOOLS)/image: hack/tools/go.mod $(wildcard hack/tools/*/*.go)
+$(TOOLS)/apidoc $(TOOLS)/crddiff $(TOOLS)/image: hack/tools/go.mod $(wildcard hack/tools/*/*.go)
 	go -C hack/tools build -o $@ ./$(@F) && touch $@
