@@ -3,6 +3,7 @@
 apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3
 kind: Metadata
 releaseSeries:
+  - {major: 0, minor: 10, contract: v1beta2}
   - {major: 0, minor: 5, contract: v1beta2}
   - {major: 0, minor: 4, contract: v1beta1}
   - {major: 0, minor: 3, contract: v1beta1}

@@ -28,8 +28,7 @@ const (
 // installPredecessor gives a clusterctl configuration whose repository holds the old release and ours.
 func installPredecessor(ctx context.Context) string {
 	GinkgoHelper()
-	release, repository := filepath.Join(lab.state, "release"), GinkgoT().TempDir()
-	Expect(os.CopyFS(repository, os.DirFS(release))).To(Succeed())
+	repository, config := copyRepository()
 	write := func(path, content string) {
 		Expect(os.MkdirAll(filepath.Dir(path), 0o755)).To(Succeed())
 		Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
@@ -44,12 +43,8 @@ func installPredecessor(ctx context.Context) string {
 			strings.NewReplacer("$PROVIDER", provider, "$GROUP", strings.ReplaceAll(provider, "-", ""), "$IMAGE", lab.pauseImage).Replace(components))
 		write(filepath.Join(directory, "metadata.yaml"), "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: 0, minor: 3, contract: v1beta1}]")
 	}
-	config, err := os.ReadFile(filepath.Join(lab.state, "config", "cluster-api", "clusterctl.yaml"))
-	Expect(err).NotTo(HaveOccurred())
-	path := filepath.Join(repository, "clusterctl.yaml")
-	write(path, strings.ReplaceAll(string(config), release, repository))
-	mustRun(ctx, "clusterctl", "init", "--config", path, "--bootstrap", "k3s:"+oldRelease, "--control-plane", "k3s:"+oldRelease, "--infrastructure", "docker", "--wait-providers")
-	return path
+	installProviders(ctx, config, oldRelease)
+	return config
 }
 
 const oldDeployment = `

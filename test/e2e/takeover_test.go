@@ -50,7 +50,7 @@ var _ = Describe("A running cluster of the provider that KThrees replaces", Labe
 		before := c.machineUIDs(ctx)
 		delete(before, c.name+"-leaving")
 		writes := c.startWriter(ctx)
-		mustRun(ctx, "clusterctl", "upgrade", "apply", "--config", config, "--bootstrap", "k3s:v0.5.0", "--control-plane", "k3s:v0.5.0", "--wait-providers")
+		upgradeProviders(ctx, config)
 
 		c.waitFor(ctx, outcome{servers: 1, most: 2, gone: []string{c.name + "-leaving"}})
 		c.waitUntilReady(ctx, 1, 1)

@@ -4,7 +4,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 LAB=$(cd "$(dirname "$0")" && pwd)
-for library in common programs engine images management providers second demo testenv; do
+for library in common programs engine images management providers second release demo testenv; do
 	# shellcheck source=/dev/null
 	source "$LAB/lib/$library.sh"
 done
@@ -20,6 +20,7 @@ usage() {
 		  image-with PKG...   the same for a node image with further Debian packages
 		  second-cluster      start an empty second management cluster, and print its directory
 		  operator            pack the Cluster API Operator for it, and print its manifest's path
+		  last-release        build the last release if needed, and print its directory
 		  prepare             only fill the cache
 		  download-extras     download what the specs beyond the smoke test need
 		  test-env            prepare what the Go tests need, and print it as export lines
@@ -70,6 +71,7 @@ node-image) node_image "${2:?name a k3s version}" ;;
 image-with) extended_image "${@:2}" ;;
 second-cluster) start_second_cluster ;;
 operator) stage_operator ;;
+last-release) last_release ;;
 download-extras) download_extras >/dev/null ;;
 test-env) test_env ;;
 *) usage >&2 && exit 2 ;;
