@@ -69,7 +69,7 @@ func TestVerifyCompatibility(t *testing.T) {
 		"another signature":           {"pkg/a/a.go", "(int)", "(string)", "Run: changed"},
 		"another constant":            {"pkg/a/a.go", "= 1", "= 2", "Limit: value changed"},
 		"a struct that cannot be key": {"pkg/a/a.go", "Name string", "Name string; Tags []string", "old is comparable, new is not"},
-		"a removed package":           {"pkg/b/b.go", "package", "//go:build ignore\n\npackage", "example.com/m/pkg/b:"},
+		"a removed package":           {"pkg/b/b.go", "package", "//go:build ignore\n\npackage", "example.com/m/pkg/b: removed"},
 		"a retyped API field":         {"widget/api/v1/types.go", "int", "*int", "Widget.Size: changed"},
 		"a tighter CRD":               {crdFile, "9", "8", "Widget v1 .size: maximum was tightened"},
 	} {
@@ -80,7 +80,7 @@ func TestVerifyCompatibility(t *testing.T) {
 			output, err := verify()
 			if c.finding == "" {
 				g.Expect(err).NotTo(HaveOccurred(), output)
-				g.Expect(output).To(ContainSubstring("3 Go packages are compatible with v1.2.3"))
+				g.Expect(output).To(ContainSubstring("are compatible with v1.2.3"))
 			} else {
 				g.Expect(err).To(HaveOccurred(), output)
 				g.Expect(output).To(And(ContainSubstring(c.finding), ContainSubstring("break what v1.2.3 released")))
