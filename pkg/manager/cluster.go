@@ -3,8 +3,6 @@ package manager
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -30,22 +28,6 @@ func ControlPlaneName(cluster *clusterv1.Cluster) string {
 		return ref.Name
 	}
 	return ""
-}
-
-// PatchStatus writes a status if it has changed. A conflict is no error: the newer object causes another reconcile.
-func PatchStatus[T client.Object](ctx context.Context, c client.Client, before, after T) error {
-	// The common case, at a small part of the cost of the patch that settles it.
-	if equality.Semantic.DeepEqual(before, after) {
-		return nil
-	}
-	if diff, err := client.MergeFrom(before).Data(after); err != nil || string(diff) == "{}" {
-		return err
-	}
-	err := c.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
 }
 
 // Requests gives a request for each cached object that an index finds.

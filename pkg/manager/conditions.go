@@ -2,19 +2,16 @@ package manager
 
 import (
 	"context"
-	"regexp"
-	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kthrees/cluster-api-k3s/internal/statuspatch"
 )
 
 // InheritedReason stands where an older provider gave a condition no reason.
-const InheritedReason = "Inherited"
-
-var validReason = regexp.MustCompile(`^[A-Za-z]([\w,:]*\w)?$`)
+const InheritedReason = statuspatch.InheritedReason
 
 type conditioned interface {
 	client.Object
@@ -22,19 +19,20 @@ type conditioned interface {
 }
 
 // RepairConditions drops the retired conditions of an older provider and gives its others a valid reason,
-// without which the API server refuses every write of the list. If it has written, the caller waits for that event.
+// without which the API server refuses every write of the list. It leaves obj as it is, and ignores a conflict as PatchStatus does.
 func RepairConditions(ctx context.Context, c client.Client, obj conditioned, retired ...string) (repaired bool, err error) {
-	kept := slices.DeleteFunc(slices.Clone(obj.GetConditions()), func(c metav1.Condition) bool { return slices.Contains(retired, c.Type) })
-	for i := range kept {
-		// Some name their cause, as in "Waiting @ Machine/a".
-		if kept[i].Reason, _, _ = strings.Cut(kept[i].Reason, " "); !validReason.MatchString(kept[i].Reason) {
-			kept[i].Reason = InheritedReason
-		}
+	repaired, err = statuspatch.RepairConditions(ctx, c, obj.DeepCopyObject().(conditioned), retired...)
+	return repaired, ignoreConflict(err)
+}
+
+// PatchStatus writes a status if it has changed. A conflict is no error, so it suits a caller that is sure to look again.
+func PatchStatus[T client.Object](ctx context.Context, c client.Client, before, after T) error {
+	return ignoreConflict(statuspatch.Patch(ctx, c, before, after))
+}
+
+func ignoreConflict(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
 	}
-	if slices.Equal(kept, obj.GetConditions()) {
-		return false, nil
-	}
-	updated := obj.DeepCopyObject().(conditioned)
-	updated.SetConditions(kept)
-	return true, PatchStatus(ctx, c, obj, updated)
+	return err
 }

@@ -24,9 +24,14 @@ func Metadata(kind string) *metav1.PartialObjectMetadata {
 }
 
 // keepIdentity drops annotations above all: kubectl keeps a copy of the content in one.
+// It keeps the UID of the controlling owner, by which a lost owner reference is noticed without a read.
 func keepIdentity(obj any) (any, error) {
 	if watched, ok := obj.(*metav1.PartialObjectMetadata); ok {
+		controller := metav1.GetControllerOfNoCopy(watched)
 		watched.ObjectMeta = metav1.ObjectMeta{Namespace: watched.Namespace, Name: watched.Name, ResourceVersion: watched.ResourceVersion}
+		if controller != nil {
+			watched.OwnerReferences = []metav1.OwnerReference{{UID: controller.UID, Controller: controller.Controller}}
+		}
 	}
 	return obj, nil
 }

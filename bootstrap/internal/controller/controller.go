@@ -4,10 +4,10 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -18,105 +18,98 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
-	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+	"github.com/kthrees/cluster-api-k3s/internal/statuspatch"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
-	"github.com/kthrees/cluster-api-k3s/pkg/sources"
 )
 
 var configKind = bootstrapv1.GroupVersion.WithKind("KThreesConfig")
 
+// retiredConditions are those of the provider that KThrees replaces.
+var retiredConditions = []string{"CertificatesAvailable", "DataSecretAvailable"}
+
+// afterConflict is the pause after a write has lost to another although the object was read live.
+const afterConflict = time.Second
+
 type reconciler struct {
 	client client.Client
 	// live reads all that user data is made from: a stale answer could found a second cluster.
-	live     client.Reader
+	live client.Client
+	// secrets reads a Secret once for each of its versions, and leaves the user data out.
+	secrets  client.Reader
 	recorder events.EventRecorder
 	filter   manager.WatchFilter
 }
 
-// waitError ends a reconcile with a condition. A watch resumes the work, or else retryAfter.
-type waitError struct {
-	reason, message string
-	retryAfter      time.Duration
-}
-
-func (e *waitError) Error() string { return e.message }
-
-func waitFor(reason, format string, args ...any) error {
-	return &waitError{reason: reason, message: fmt.Sprintf(format, args...)}
-}
-
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	next, err := r.reconcile(ctx, r.client, request.NamespacedName)
+	if apierrors.IsConflict(err) {
+		// Hardly anyone else writes a config, so a cache that has missed its last change may never catch up.
+		ctrl.LoggerFrom(ctx).V(4).Info("Reading the config live after a conflict")
+		next, err = r.reconcile(ctx, r.live, request.NamespacedName)
+	}
+	if apierrors.IsConflict(err) {
+		next, err = afterConflict, nil
+	}
+	return ctrl.Result{RequeueAfter: next}, err
+}
+
+// reconcile says when to look again, or gives zero. It never relies on the event of one of its own writes to finish its work.
+func (r *reconciler) reconcile(ctx context.Context, reader client.Reader, key client.ObjectKey) (time.Duration, error) {
 	config := &bootstrapv1.KThreesConfig{}
-	if err := r.client.Get(ctx, request.NamespacedName, config); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	if err := reader.Get(ctx, key, config); err != nil {
+		return 0, client.IgnoreNotFound(err)
 	}
 	if !r.filter.Admits(config) || !config.DeletionTimestamp.IsZero() {
-		return ctrl.Result{}, nil
+		return 0, nil
 	}
-	if repaired, err := manager.RepairConditions(ctx, r.client, config, "CertificatesAvailable", "DataSecretAvailable"); repaired {
-		return ctrl.Result{}, err
+	if _, err := statuspatch.RepairConditions(ctx, r.client, config, retiredConditions...); err != nil {
+		return 0, err
 	}
+	before := config.DeepCopy()
 	owner, err := r.ownerOf(ctx, config)
 	if err != nil && annotations.HasPaused(config) {
 		owner, err = &configOwner{}, nil
 	}
-	before := config.DeepCopy()
-	var next time.Duration
-	if err == nil {
-		isPaused, patched, pauseErr := paused.EnsurePausedCondition(ctx, r.client, owner.cluster, config)
-		if pauseErr != nil || isPaused || patched {
-			return ctrl.Result{}, pauseErr
-		}
-		next, err = r.ensureData(ctx, config, owner)
-	}
-	if wait, ok := errors.AsType[*waitError](err); ok {
-		next = wait.retryAfter
+	if err != nil {
+		return r.report(ctx, before, config, 0, err)
 	}
 
-	ready, retry := readyCondition(err)
-	// A passing fault does not take back data that exists.
-	if retry != nil && conditions.IsTrue(config, clusterv1.ReadyCondition) {
-		return ctrl.Result{}, retry
+	// The helper reads the config again before it writes, and does not hand back what it has written.
+	isPaused, patched, err := paused.EnsurePausedCondition(ctx, r.live, owner.cluster, config)
+	switch {
+	case err != nil || isPaused:
+		return 0, err
+	case patched:
+		return r.reconcile(ctx, r.live, key)
 	}
-	if ready.Message != conditions.GetMessage(config, ready.Type) && needsAttention(ready.Reason) {
-		r.recorder.Eventf(config, nil, corev1.EventTypeWarning, ready.Reason, "Render", "%.1000s", ready.Message)
+	next, err := r.ensureData(ctx, config, owner)
+	if apierrors.IsConflict(err) {
+		return 0, err
+	}
+	return r.report(ctx, before, config, next, err)
+}
+
+// report writes an outcome to the status.
+func (r *reconciler) report(ctx context.Context, before, config *bootstrapv1.KThreesConfig, next time.Duration, outcome error) (time.Duration, error) {
+	ready := metav1.Condition{Type: clusterv1.ReadyCondition, Status: metav1.ConditionTrue, Reason: bootstrapv1.ReadyReason}
+	var retry error
+	wait := asWait(outcome)
+	switch {
+	case wait != nil:
+		ready.Status, ready.Reason, ready.Message, next = metav1.ConditionFalse, wait.reason, wait.message, wait.retryAfter
+	case outcome != nil && conditions.IsTrue(config, clusterv1.ReadyCondition):
+		// A passing fault does not take back data that exists.
+		return 0, outcome
+	case outcome != nil:
+		ready.Status, ready.Reason, ready.Message, retry = metav1.ConditionFalse, bootstrapv1.InternalErrorReason, "Trying again after: "+outcome.Error(), outcome
 	}
 	conditions.Set(config, ready)
 	config.Status.ObservedGeneration = config.Generation
-	if err := errors.Join(retry, manager.PatchStatus(ctx, r.client, before, config)); err != nil {
-		return ctrl.Result{}, err
+	if err := errors.Join(retry, statuspatch.Patch(ctx, r.client, before, config)); err != nil {
+		return 0, err
 	}
-	return ctrl.Result{RequeueAfter: next}, nil
-}
-
-// readyCondition turns an outcome into the Ready condition, and into an error if a retry may help.
-func readyCondition(err error) (ready metav1.Condition, retry error) {
-	ready = metav1.Condition{Type: clusterv1.ReadyCondition, Status: metav1.ConditionFalse}
-	var (
-		wait       *waitError
-		credential *credentials.UnusableError
-		source     *sources.UnavailableError
-	)
-	switch {
-	case err == nil:
-		ready.Status, ready.Reason = metav1.ConditionTrue, bootstrapv1.ReadyReason
-	case errors.As(err, &wait):
-		ready.Reason, ready.Message = wait.reason, wait.message
-	case errors.As(err, &credential):
-		ready.Reason, ready.Message = bootstrapv1.CredentialsUnavailableReason, credential.Error()+"; create it, or restore it from a backup"
-	case errors.As(err, &source):
-		ready.Reason, ready.Message = bootstrapv1.SourceUnavailableReason, "spec."+source.Error()
-	default:
-		ready.Reason, ready.Message, retry = bootstrapv1.InternalErrorReason, "Trying again after: "+err.Error(), err
+	if wait != nil && wait.needsUser && ready.Message != conditions.GetMessage(before, ready.Type) {
+		r.recorder.Eventf(config, nil, corev1.EventTypeWarning, ready.Reason, "Render", "%.1000s", ready.Message)
 	}
-	return ready, retry
-}
-
-func needsAttention(reason string) bool {
-	switch reason {
-	case bootstrapv1.CredentialsUnavailableReason, bootstrapv1.SourceUnavailableReason,
-		bootstrapv1.InvalidConfigurationReason, bootstrapv1.DataSecretNameTakenReason, bootstrapv1.JoinTokenUnavailableReason:
-		return true
-	}
-	return false
+	return next, nil
 }

@@ -75,7 +75,7 @@ func (r *reconciler) extend(ctx context.Context, config *bootstrapv1.KThreesConf
 	if err := writeSecret(ctx, admin, token.WorkloadSecret("KThreesConfig "+config.Name)); err != nil {
 		// The cause stays out of the condition, where its random token ID would cause a write on every try.
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot write a join token")
-		return nil, &waitError{reason: bootstrapv1.JoinTokenUnavailableReason, retryAfter: workloadRetry,
+		return nil, &waitError{reason: bootstrapv1.JoinTokenUnavailableReason, retryAfter: workloadRetry, needsUser: true,
 			message: "The join token cannot be written to the API server at " + admin.Host + "; see the control plane's Available condition, and this controller's log"}
 	}
 	return json.Marshal(token)

@@ -26,8 +26,13 @@ func (r *reconciler) ensureData(ctx context.Context, config *bootstrapv1.KThrees
 	if inUse != "" {
 		recordData(config, inUse)
 	}
-	booted := inUse != "" && owner.hasBooted()
-	exists := config.Status.DataSecretName != "" && r.client.Get(ctx, key, manager.Metadata(k3sconfig.SecretKind)) == nil
+	booted, watched := inUse != "" && owner.hasBooted(), manager.Metadata(k3sconfig.SecretKind)
+	exists := config.Status.DataSecretName != "" && r.client.Get(ctx, key, watched) == nil
+	if exists && config.Status.DataSecretName == config.Name && !metav1.IsControlledBy(watched, config) {
+		if err := r.restoreOwner(ctx, config, owner); err != nil {
+			return 0, err
+		}
+	}
 	if (inUse != "" && inUse != config.Name) || (booted && !exists) || (exists && !owner.isPool() && ttl == 0) {
 		return 0, nil
 	}
@@ -40,9 +45,8 @@ func (r *reconciler) ensureData(ctx context.Context, config *bootstrapv1.KThrees
 	case apierrors.IsNotFound(err):
 		err = r.createData(ctx, config, owner, secret)
 	case err != nil:
-	case !isDataOf(secret, config) && config.Status.DataSecretName == "":
-		err = waitFor(bootstrapv1.DataSecretNameTakenReason,
-			"Secret %s exists and is not this config's user data; delete it, or give the config another name", key.Name)
+	case !isDataOf(secret, config, owner) && (config.Status.DataSecretName == "" || owner.isPool()):
+		err = nameTaken(secret, config)
 	case owner.isPool():
 		err = r.refreshData(ctx, config, owner, secret)
 	default:
@@ -56,12 +60,6 @@ func (r *reconciler) ensureData(ctx context.Context, config *bootstrapv1.KThrees
 		return max(time.Second, untilRenewal(token, ttl)), nil
 	}
 	return 0, nil
-}
-
-// isDataOf goes by the owner's name, not its UID, which a restored backup changes.
-func isDataOf(secret *corev1.Secret, config *bootstrapv1.KThreesConfig) bool {
-	ref := metav1.GetControllerOf(secret)
-	return ref != nil && ref.Kind == configKind.Kind && ref.Name == config.Name
 }
 
 func recordData(config *bootstrapv1.KThreesConfig, name string) {

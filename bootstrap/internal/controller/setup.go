@@ -27,6 +27,12 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update
 
+// No Secret is ever deleted. Where owner references are guarded, as on OpenShift, changing one takes this right.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=delete
+
+// configIndex finds the Machines and MachinePools that name a config.
+const configIndex = "config"
+
 // These indexes find the configs that read or write an object.
 const (
 	secretIndex    = "secret"
@@ -35,15 +41,26 @@ const (
 
 // Setup adds the KThreesConfig controller to a manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error {
+	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	if err != nil {
+		return err
+	}
+	secrets, err := manager.NewContentCache(ctx, mgr, sources.InputsKey)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		client:   mgr.GetClient(),
-		live:     mgr.GetAPIReader(),
+		live:     live,
+		secrets:  secrets,
 		recorder: mgr.GetEventRecorder("kthreesconfig"),
 		filter:   options.WatchFilter,
 	}
 	if err := errors.Join(
 		manager.IndexByCluster(ctx, mgr, &bootstrapv1.KThreesConfig{}),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
+		mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.Machine{}, configIndex, configNamedBy),
+		mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.MachinePool{}, configIndex, configNamedBy),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, secretIndex, secretsOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, configMapIndex, configMapsOf),
 	); err != nil {
@@ -77,22 +94,15 @@ func configMapsOf(obj client.Object) []string {
 	return sources.Names(&config.Spec, k3sconfig.ConfigMapKind)
 }
 
-func (r *reconciler) configsOfOwner(ctx context.Context, obj client.Object) []ctrl.Request {
-	var bootstrap clusterv1.Bootstrap
-	switch owner := obj.(type) {
-	case *clusterv1.MachinePool:
-		bootstrap = owner.Spec.Template.Spec.Bootstrap
-	case *clusterv1.Machine:
-		if util.IsControlPlaneMachine(owner) {
-			// The others may wait for this one's lock or version.
-			return r.configs(ctx, owner.Namespace, manager.ClusterIndex, owner.Spec.ClusterName)
-		}
-		bootstrap = owner.Spec.Bootstrap
+func (r *reconciler) configsOfOwner(ctx context.Context, obj client.Object) (requests []ctrl.Request) {
+	if machine, ok := obj.(*clusterv1.Machine); ok && util.IsControlPlaneMachine(machine) {
+		// The others may wait for this one's lock or version.
+		requests = r.configs(ctx, machine.Namespace, manager.ClusterIndex, machine.Spec.ClusterName)
 	}
-	if bootstrap.ConfigRef.GroupKind() != configKind.GroupKind() {
-		return nil
+	for _, name := range configNamedBy(obj) {
+		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}})
 	}
-	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: bootstrap.ConfigRef.Name}}}
+	return requests
 }
 
 func (r *reconciler) configsByName(index string) handler.MapFunc {
