@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -53,6 +54,38 @@ func (c *cluster) serverNames(ctx context.Context, g Gomega) []string {
 	return names
 }
 
+// serversByAge names the oldest first.
+func (c *cluster) serversByAge(ctx context.Context) []string {
+	GinkgoHelper()
+	machines := c.servers(ctx, Default)
+	slices.SortFunc(machines, func(a, b clusterv1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	return nodeNamesOf(machines)
+}
+
+// awaitNewServer names the one server Machine that is not among the old ones.
+func (c *cluster) awaitNewServer(ctx context.Context, old ...string) string {
+	GinkgoHelper()
+	var added []string
+	Eventually(ctx, func(g Gomega) []string {
+		added = slices.DeleteFunc(c.serverNames(ctx, g), func(name string) bool { return slices.Contains(old, name) })
+		return added
+	}).Should(HaveLen(1))
+	return added[0]
+}
+
+// expectServersStay watches for a while that exactly these server Machines exist, and that none is being deleted.
+func (c *cluster) expectServersStay(ctx context.Context, period time.Duration, names ...string) {
+	GinkgoHelper()
+	Consistently(ctx, func(g Gomega) {
+		var found []string
+		for _, machine := range c.servers(ctx, g) {
+			g.Expect(machine.DeletionTimestamp).To(BeNil(), "Machine %s is being deleted", machine.Name)
+			found = append(found, machine.Name)
+		}
+		g.Expect(found).To(ConsistOf(names))
+	}).WithTimeout(period).Should(Succeed())
+}
+
 func (c *cluster) deleteMachines(ctx context.Context, names ...string) {
 	GinkgoHelper()
 	for _, name := range names {
@@ -68,6 +101,14 @@ func (c *cluster) condition(ctx context.Context, g Gomega, conditionType string)
 	condition := meta.FindStatusCondition(controlPlane.Status.Conditions, conditionType)
 	g.Expect(condition).NotTo(BeNil(), "the control plane has no %s condition", conditionType)
 	return *condition
+}
+
+func (c *cluster) settled(ctx context.Context, g Gomega) metav1.Condition {
+	return c.condition(ctx, g, controlplanev1.SettledCondition)
+}
+
+func beFalseBecause(reason, words string) OmegaMatcher {
+	return And(HaveField("Status", metav1.ConditionFalse), HaveField("Reason", reason), HaveField("Message", ContainSubstring(words)))
 }
 
 // outcome is where a change must end, and what must hold on the way.

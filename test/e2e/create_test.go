@@ -75,6 +75,12 @@ var _ = Describe("A cluster of three servers and a worker", Label("create"), Ord
 	})
 })
 
+// setOwnProviderID has the kubelet register with the ID that the Docker provider gives its Machine.
+var setOwnProviderID = []string{
+	`mkdir -p /etc/rancher/k3s/config.yaml.d`,
+	`echo "kubelet-arg+: ['provider-id=docker:////$(hostname)']" > /etc/rancher/k3s/config.yaml.d/60-provider-id.yaml`,
+}
+
 var _ = Describe(`A cluster with disableCloudController: false and cloudProviderName: ""`, Label("create"), Ordered, func() {
 	var c *cluster
 
@@ -82,10 +88,7 @@ var _ = Describe(`A cluster with disableCloudController: false and cloudProvider
 		spec.ServerConfig.DisableCloudController = ptr.To(false)
 		spec.ServerConfig.CloudProviderName = ptr.To("")
 		// Otherwise the Node would get the ID k3s://<name>, which no Machine has.
-		spec.PreK3sCommands = []string{
-			`mkdir -p /etc/rancher/k3s/config.yaml.d`,
-			`echo "kubelet-arg+: ['provider-id=docker:////$(hostname)']" > /etc/rancher/k3s/config.yaml.d/60-provider-id.yaml`,
-		}
+		spec.PreK3sCommands = setOwnProviderID
 	}
 
 	BeforeAll(func(ctx context.Context) {

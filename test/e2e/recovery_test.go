@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,56 +16,6 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
-// plugin runs `clusterctl k3s` in the cluster's namespace.
-func (c *cluster) plugin(ctx context.Context, args ...string) (string, error) {
-	return run(ctx, "clusterctl", slices.Concat([]string{"k3s"}, args, []string{"--namespace", c.name})...)
-}
-
-func (c *cluster) saveSnapshot(ctx context.Context) string {
-	GinkgoHelper()
-	name, err := c.plugin(ctx, "snapshot", "save", c.name)
-	Expect(name, err).To(HavePrefix("on-demand-"))
-	return name
-}
-
-func (c *cluster) writeNote(ctx context.Context, name string) {
-	GinkgoHelper()
-	Eventually(ctx, func(g Gomega) error {
-		return client.IgnoreAlreadyExists(c.workload(ctx, g).Create(ctx, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name, Labels: map[string]string{"note": "true"}},
-		}))
-	}).Should(Succeed())
-}
-
-func (c *cluster) expectNotes(ctx context.Context, names ...string) {
-	GinkgoHelper()
-	Eventually(ctx, func(g Gomega) (found []string) {
-		var notes corev1.ConfigMapList
-		g.Expect(c.workload(ctx, g).List(ctx, &notes, client.HasLabels{"note"})).To(Succeed())
-		for _, note := range notes.Items {
-			found = append(found, note.Name)
-		}
-		return found
-	}).Should(ConsistOf(names))
-}
-
-func (c *cluster) askForRestore(ctx context.Context, id, snapshot string) {
-	GinkgoHelper()
-	c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
-		spec.Restore = &controlplanev1.Restore{ID: id, Snapshot: snapshot}
-	})
-}
-
-func (c *cluster) awaitCondition(ctx context.Context, conditionType, reason, words string) {
-	GinkgoHelper()
-	Eventually(ctx, func(g Gomega) metav1.Condition { return c.condition(ctx, g, conditionType) }).WithTimeout(longWait / 2).WithPolling(300 * time.Millisecond).
-		Should(And(HaveField("Reason", reason), HaveField("Message", ContainSubstring(words))))
-}
-
-func withSnapshots(spec *controlplanev1.KThreesControlPlaneSpec) {
-	spec.KThreesConfigSpec.ServerConfig.EtcdSnapshots = bootstrapv1.EtcdSnapshots{S3: &bootstrapv1.SnapshotS3{SecretName: "s3"}}
-}
-
 var _ = Describe("Three servers and a worker with snapshots in S3", Label("recovery", "disaster"), Ordered, func() {
 	var (
 		c  *cluster
@@ -80,16 +29,18 @@ var _ = Describe("Three servers and a worker with snapshots in S3", Label("recov
 			snapshots := &spec.KThreesConfigSpec.ServerConfig.EtcdSnapshots
 			snapshots.Schedule, snapshots.Retention, snapshots.Compress = "@every 30s", new(int32(2)), new(true)
 		}})
+		s3.addSibling(c)
 		c.createSecret(ctx, "s3", s3.secretData())
 		c.waitUntilReady(ctx, 3, 1)
 	})
 
 	It("keeps two rounds of scheduled snapshots in its own folder, and lists them beside one on demand", func(ctx context.Context) {
-		folder := c.name + "/" + c.name + "/"
+		folder := c.folder()
 		Eventually(ctx, func(g Gomega) *controlplanev1.SnapshotStatus { return c.controlPlane(ctx, g).Status.LastSnapshot }).
 			Should(HaveField("Location", HavePrefix("s3://"+bucketName+"/"+folder+"etcd-snapshot-")))
-		oldest := s3.keys()[0]
-		Eventually(ctx, s3.keys).WithTimeout(longWait / 2).Should(And(HaveLen(6), Not(ContainElement(oldest)), HaveEach(HaveSuffix(".zip"))))
+		oldest := s3.keysIn(folder)[0]
+		Eventually(ctx, s3.keysIn).WithArguments(folder).WithTimeout(longWait / 2).Should(And(HaveLen(6), Not(ContainElement(oldest)), HaveEach(HaveSuffix(".zip"))))
+		c.expectOnlyOwnSnapshots(ctx, c.controlPlane(ctx, Default).Status.LastSnapshot.Name)
 		name := c.saveSnapshot(ctx)
 		Expect(c.plugin(ctx, "snapshot", "list", c.name)).To(And(ContainSubstring(name), ContainSubstring("etcd-snapshot-")))
 		Expect(c.plugin(ctx, "status", c.name)).To(And(MatchRegexp(` Leader +true`), ContainSubstring("Last snapshot: s3://")))
@@ -113,16 +64,25 @@ var _ = Describe("Three servers and a worker with snapshots in S3", Label("recov
 		worker := c.machines(ctx, Default, client.HasLabels{clusterv1.MachineDeploymentNameLabel})[0]
 
 		mustRun(ctx, "docker", append([]string{"rm", "--force", "--volumes"}, old...)...)
-		c.awaitCondition(ctx, controlplanev1.SettledCondition, "EtcdUnreachable", "clusterctl k3s restore")
+		destroyed := time.Now()
+		settled := func(g Gomega) metav1.Condition { return c.settled(ctx, g) }
+		silent := And(HaveField("Reason", "APIServerUnreachable"), HaveField("Message", askOnlyForPatience()))
+		Eventually(ctx, settled).Should(silent)
+
+		By("asking for a restore too early, and withdrawing it while it waits to save the cluster")
+		c.askForRestore(ctx, "early", snapshot)
+		c.awaitCondition(ctx, controlplanev1.SettledCondition, "WaitingForSnapshot", "")
+		c.expectServersStay(ctx, max(lastingSilence-90*time.Second-time.Since(destroyed), 10*time.Second), old...)
+		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Restore = nil })
+		Eventually(ctx, settled).Should(silent)
+
+		By("waiting for the advice, in which the way that loses data comes last")
+		Eventually(ctx, settled).WithTimeout(lastingSilence).Should(HaveField("Message", MatchRegexp(`(?s)cluster-reset.*clusterctl k3s restore`)))
 		Expect(c.plugin(ctx, "snapshot", "list", c.name)).To(ContainSubstring(snapshot))
 		warning, err := c.plugin(ctx, "restore", c.name, "--snapshot", snapshot)
 		Expect(err).To(MatchError(ContainSubstring("not confirmed")))
 		Expect(warning).To(And(ContainSubstring("loses all that was written"), ContainSubstring(old[0])))
-		bounded, cancel := context.WithTimeout(ctx, longWait)
-		defer cancel()
-		progress, err := c.plugin(bounded, "restore", c.name, "--snapshot", snapshot, "--yes")
-		GinkgoWriter.Println(progress)
-		Expect(progress, err).To(HaveSuffix(" is restored"))
+		Expect(c.restore(ctx, snapshot)).To(MatchRegexp(` is restored.*was not saved.*$`))
 
 		c.waitFor(ctx, outcome{servers: 3, most: 3, gone: old})
 		c.waitUntilReady(ctx, 3, 1)
@@ -169,8 +129,7 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Ignored", "from-git")
 		c.askForRestore(ctx, "missing", "no-such-snapshot")
 		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Refused", "no-such-snapshot does not exist")
-		folder := c.name + "/" + c.name + "/"
-		s3.copyDamaged(folder+snapshot, folder+"damaged")
+		s3.copyDamaged(c.folder()+snapshot, c.folder()+"damaged")
 		c.askForRestore(ctx, "damaged", "damaged")
 		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Refused", "its checksum does not fit")
 		c.waitFor(ctx, outcome{servers: 1, most: 1})
@@ -178,9 +137,21 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 		c.expectNotes(ctx, "saved", "lost")
 	})
 
+	It("keeps a request waiting while S3 denies access or the machine template is missing", func(ctx context.Context) {
+		s3.accessKey.Store("another-key")
+		c.askForRestore(ctx, "first", snapshot)
+		c.expectStillChecking(ctx, "Access Denied")
+		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			spec.MachineTemplate.Spec.InfrastructureRef.Name = c.name + "-late"
+		})
+		s3.accessKey.Store("first-key")
+		c.expectStillChecking(ctx, c.name+"-late")
+	})
+
 	It("is rolled back, with our controller killed in the middle", func(ctx context.Context) {
 		old := c.serverNames(ctx, Default)
 		c.askForRestore(ctx, "first", snapshot)
+		c.newMachineTemplate(ctx, "-late", nodeImage(ctx, lab.version))
 		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "RemovingServers", "")
 		killControlPlaneManager(ctx)
 		c.waitFor(ctx, outcome{servers: 1, most: 1, gone: old})
@@ -210,6 +181,7 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 	It("is restored again after a restore has failed, and is not saved first if the request says so", func(ctx context.Context) {
 		second, saved := c.saveSnapshot(ctx), s3.keys()
 		c.writeNote(ctx, "lost")
+		seen := c.revision(ctx)
 		ask := func(id string) {
 			c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
 				spec.Restore = &controlplanev1.Restore{ID: id, Snapshot: second, SaveCurrent: new(false)}
@@ -227,6 +199,18 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 		c.waitUntilReady(ctx, 1, 0)
 		c.expectNotes(ctx, "saved", "later")
 		Expect(s3.keys()).To(Equal(saved))
+		Expect(c.revision(ctx)).To(BeNumerically(">", seen))
+	})
+
+	It("returns to the older snapshot with a higher revision, and with --save-current=false does not wait for a silent server", func(ctx context.Context) {
+		old, seen := c.serverNames(ctx, Default), c.revision(ctx)
+		host(old[0]).sh(ctx, "systemctl stop k3s")
+		Expect(c.restore(ctx, snapshot, "--save-current=false", "--wait=false")).To(ContainSubstring("Asked for restore"))
+		Eventually(ctx, func(g Gomega) []string { return c.serverNames(ctx, g) }).ShouldNot(ContainElement(old[0]))
+		c.waitFor(ctx, outcome{servers: 1, most: 1, gone: old})
+		c.waitUntilReady(ctx, 1, 0)
+		c.expectNotes(ctx, "saved")
+		Expect(c.revision(ctx)).To(BeNumerically(">", seen))
 	})
 
 	It("is replaced before its short-lived certificates expire, once", func(ctx context.Context) {
@@ -242,7 +226,7 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 		c.awaitCondition(ctx, controlplanev1.SettledCondition, "Settled", "")
 	})
 
-	It("starts no upgrade until a snapshot is in S3", func(ctx context.Context) {
+	It("starts no upgrade while S3 denies access", func(ctx context.Context) {
 		old := c.serverNames(ctx, Default)
 		s3.accessKey.Store("another-key")
 		template := c.newMachineTemplate(ctx, "-next", nodeImage(ctx, lab.nextVersion))
@@ -250,10 +234,43 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 			spec.Rollout.SnapshotBeforeUpgrade, spec.Version, spec.MachineTemplate.Spec.InfrastructureRef.Name = new(true), lab.nextVersion, template
 		})
 		c.awaitCondition(ctx, controlplanev1.SettledCondition, "SnapshotFailed", "Access Denied")
-		Expect(c.serverNames(ctx, Default)).To(Equal(old))
-		s3.accessKey.Store("first-key")
-		c.waitFor(ctx, outcome{servers: 1, most: 2, gone: old})
-		Expect(s3.keys()).To(ContainElement(ContainSubstring("/pre-upgrade-" + old[0])))
-		c.expectNotes(ctx, "saved", "later")
+		c.expectServersStay(ctx, 10*time.Second, old...)
+	})
+})
+
+var _ = Describe("A server whose successor gets the same Node name", Label("recovery", "reused-name"), func() {
+	It("is restored, and the new server keeps its Node and its etcd member", func(ctx context.Context) {
+		const name = "metal-0"
+		s3 := startBucket(ctx)
+		c := createCluster(ctx, "reuse", clusterOptions{servers: 1, editControlPlane: func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			withSnapshots(spec)
+			config := &spec.KThreesConfigSpec
+			config.AgentConfig.NodeName = name
+			// The Docker provider looks for a Node by its container's name, so this one has to initialize itself.
+			config.ServerConfig.CloudProviderName = new("")
+			config.PreK3sCommands = setOwnProviderID
+		}})
+		c.createSecret(ctx, "s3", s3.secretData())
+		c.waitUntilReady(ctx, 1, 0)
+		c.writeNote(ctx, "saved")
+		snapshot, old := c.saveSnapshot(ctx), c.serverNames(ctx, Default)
+		c.writeNote(ctx, "lost")
+
+		c.askForRestore(ctx, "same-name", snapshot)
+		c.awaitCondition(ctx, controlplanev1.RestoredCondition, "Succeeded", "same-name")
+		c.expectNotes(ctx, "saved")
+		server := c.awaitNewServer(ctx, old...)
+		whole := func(g Gomega) {
+			members, nodes := etcdMembers(ctx, g, server), c.nodes(ctx, g)
+			g.Expect(members).To(ConsistOf(HaveField("Node()", name)))
+			g.Expect(nodes).To(HaveLen(1), "the new server has no Node")
+			g.Expect(nodes[0].DeletionTimestamp).To(BeNil())
+			g.Expect(nodes[0].Annotations).To(HaveKeyWithValue("etcd.k3s.cattle.io/node-name", members[0].Name))
+			g.Expect(nodes[0].Spec.ProviderID).To(HaveSuffix(server), "Cluster API pairs a Machine and its Node by the providerID")
+		}
+		Eventually(ctx, whole).Should(Succeed())
+		c.waitUntilReady(ctx, 1, 0)
+		c.awaitCondition(ctx, controlplanev1.SettledCondition, "Settled", "")
+		Consistently(ctx, whole).WithTimeout(20 * time.Second).Should(Succeed())
 	})
 })

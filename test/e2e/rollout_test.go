@@ -53,23 +53,19 @@ var _ = Describe("A rollout of three servers", Label("lifecycle", "rollout"), Or
 	})
 
 	It("halts at a broken config with the old servers intact, and heals when it is reverted", func(ctx context.Context) {
-		// This server gets as far as voting in etcd, and then exits over and over.
+		// This server gets as far as voting in etcd, and then exits over and over. It may lose its member, but not its Machine.
 		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
 			spec.KThreesConfigSpec.ServerConfig.KubeAPIServerArgs = []string{"no-such-flag=true"}
 		})
-		Eventually(ctx, func(g Gomega) []etcdMember { return etcdMembers(ctx, g, old[0]) }).WithTimeout(longWait).Should(HaveLen(4))
-		Consistently(ctx, func(g Gomega) {
-			staying := slices.DeleteFunc(c.servers(ctx, g), func(m clusterv1.Machine) bool { return !slices.Contains(old, m.Name) })
-			g.Expect(staying).To(And(HaveLen(3), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
-			g.Expect(c.servers(ctx, g)).To(HaveLen(4))
-		}).WithTimeout(time.Minute).Should(Succeed())
-		broken := slices.DeleteFunc(c.serverNames(ctx, Default), func(name string) bool { return slices.Contains(old, name) })
-		Expect(c.condition(ctx, Default, controlplanev1.SettledCondition).Message).To(ContainSubstring(broken[0]))
+		Eventually(ctx, func(g Gomega) []etcdMember { return etcdMembers(ctx, g, old[0]) }).WithTimeout(longWait).WithPolling(time.Second).Should(HaveLen(4))
+		broken := c.awaitNewServer(ctx, old...)
+		c.expectServersStay(ctx, time.Minute, append(slices.Clone(old), broken)...)
+		Eventually(ctx, func(g Gomega) string { return c.settled(ctx, g).Message }).Should(ContainSubstring(broken))
 
 		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
 			spec.KThreesConfigSpec.ServerConfig.KubeAPIServerArgs = nil
 		})
-		c.waitFor(ctx, outcome{servers: 3, most: 4, gone: broken})
+		c.waitFor(ctx, outcome{servers: 3, most: 4, gone: []string{broken}})
 		Expect(c.serverNames(ctx, Default)).To(ConsistOf(old))
 	})
 

@@ -30,6 +30,9 @@ const (
 	longWait  = 10 * time.Minute
 
 	requestTimeout = 15 * time.Second
+
+	// lastingSilence is how long KThrees waits before it takes a silent cluster or member for lost.
+	lastingSilence = 5 * time.Minute
 )
 
 var (

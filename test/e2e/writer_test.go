@@ -16,11 +16,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// usualGap is how long writes may fail while servers come and go: etcd elects a leader,
+// and the load balancer notices that a server has left.
+const usualGap = 30 * time.Second
+
 // writer is a client that creates a ConfigMap in a workload cluster every second, and remembers which were acknowledged.
 type writer struct {
 	mutex        sync.Mutex
 	acknowledged []string
 	failed       int
+	// last is when the latest write was acknowledged.
+	last time.Time
+	// longestGap is the longest time between two acknowledged writes since the previous check, and allowedGap is its bound.
+	longestGap, allowedGap time.Duration
 }
 
 // startWriter writes until the spec ends, or its container, if called from BeforeAll.
@@ -35,7 +43,7 @@ func (c *cluster) startWriter(ctx context.Context) *writer {
 	clients, err := kubernetes.NewForConfigAndClient(restConfig, transport)
 	Expect(err).NotTo(HaveOccurred())
 
-	w := &writer{}
+	w := &writer{last: time.Now(), allowedGap: usualGap}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	DeferCleanup(stop)
 	go func() {
@@ -53,11 +61,28 @@ func (c *cluster) startWriter(ctx context.Context) *writer {
 func (w *writer) record(name string, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if err == nil {
-		w.acknowledged = append(w.acknowledged, name)
-	} else {
+	if err != nil {
 		w.failed++
+		return
 	}
+	w.acknowledged = append(w.acknowledged, name)
+	w.longestGap, w.last = max(w.longestGap, time.Since(w.last)), time.Now()
+}
+
+// allowGap sets how long writes may fail, in place of usualGap, until the next expectNoWriteLost.
+func (w *writer) allowGap(gap time.Duration) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.allowedGap = gap
+}
+
+// takeGap gives the longest gap and its bound, and starts measuring anew.
+func (w *writer) takeGap() (longest, allowed time.Duration) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	longest, allowed = w.longestGap, w.allowedGap
+	w.longestGap, w.allowedGap = 0, usualGap
+	return longest, allowed
 }
 
 func (w *writer) progress() (acknowledged []string, failed int) {
@@ -66,7 +91,7 @@ func (w *writer) progress() (acknowledged []string, failed int) {
 	return slices.Clone(w.acknowledged), w.failed
 }
 
-// expectNoWriteLost also proves that the cluster takes writes now.
+// expectNoWriteLost also checks that the cluster takes writes now, and that they never failed for longer than allowed.
 func (w *writer) expectNoWriteLost(ctx context.Context, c *cluster) {
 	GinkgoHelper()
 	before, _ := w.progress()
@@ -84,5 +109,9 @@ func (w *writer) expectNoWriteLost(ctx context.Context, c *cluster) {
 		return slices.ContainsFunc(stored.Items, func(m corev1.ConfigMap) bool { return m.Name == name })
 	})
 	Expect(lost).To(BeEmpty(), "acknowledged writes are gone")
-	By(fmt.Sprintf("all %d acknowledged writes are there; %d others had failed", len(acknowledged), failed))
+
+	gap, allowed := w.takeGap()
+	By(fmt.Sprintf("all %d acknowledged writes are there; %d others had failed; the longest gap was %.1f s, of %.0f s allowed",
+		len(acknowledged), failed, gap.Seconds(), allowed.Seconds()))
+	Expect(gap).To(BeNumerically("<=", allowed), "no write was acknowledged for %s", gap.Round(100*time.Millisecond))
 }
