@@ -35,12 +35,18 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime/pkg/webhook, desc: webhooks live in internal/webhook}
         pure:
           files:
-            - "**/pkg/{cloudconfig,conversion,k3sconfig,k3sversion,plan,userdata,validation}/**"
+            - "**/pkg/{birth,cloudconfig,conversion,k3sconfig,k3sversion,plan,userdata,validation}/**"
+            - "**/internal/{componentflags,decision,operation,preflight,probe}/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/kthrees/cluster-api-k3s/bootstrap/api
             - github.com/kthrees/cluster-api-k3s/controlplane/api
+            - github.com/kthrees/cluster-api-k3s/internal/componentflags
+            - github.com/kthrees/cluster-api-k3s/internal/operation
+            - github.com/kthrees/cluster-api-k3s/internal/preflight
+            - github.com/kthrees/cluster-api-k3s/internal/probe
+            - github.com/kthrees/cluster-api-k3s/pkg/birth
             - github.com/kthrees/cluster-api-k3s/pkg/cloudconfig
             - github.com/kthrees/cluster-api-k3s/pkg/k3sconfig
             - github.com/kthrees/cluster-api-k3s/pkg/k3sversion
@@ -60,6 +66,7 @@ linters:
             - "**/{bootstrap,controlplane}/internal/**"
             - "!**/internal/{controller,metrics,webhook}/**"
             - "**/pkg/{credentials,snapshots,sources}/**"
+            - "**/internal/{bucket,etcdsnapshot,records,snapshotcopy,staging,statuspatch}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -79,7 +86,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: pkg/(cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)/
+        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|operation|preflight|probe))/
       - linters: [forbidigo]
         path: _test\.go$
 formatters:

@@ -30,6 +30,13 @@ func (s *site) lookUp(obj client.Object) func() error {
 	}
 }
 
+// setPaused returns once the control plane has noticed.
+func (s *site) setPaused(paused bool) {
+	s.THelper()
+	s.patch(s.cluster, fmt.Sprintf(`{spec: {paused: %t}}`, paused))
+	s.expectCondition(s.controlPlane(), clusterv1.PausedCondition, map[bool]string{true: "Paused", false: "NotPaused"}[paused])
+}
+
 // reject stands in for a MachineHealthCheck.
 func (s *site) reject(machine *clusterv1.Machine) {
 	s.patchStatus(machine, fmt.Sprintf(`{conditions: [
@@ -116,6 +123,34 @@ func TestLostCredentialsAreReportedAndNeverRegenerated(t *testing.T) {
 			s.expectCondition(s.controlPlane(), controlplanev1.CredentialsAvailableCondition, "Available")
 		})
 	}
+}
+
+func TestALostCAIsNamedBeforeTheKubeconfigThatWasLostWithIt(t *testing.T) {
+	s := newSite(t)
+	s.runningCluster()
+	s.secret("c-kubeconfig")
+	s.delete(s.secret("c-ca"))
+	s.expectCondition(s.controlPlane(), controlplanev1.CredentialsAvailableCondition, "CredentialsUnavailable")
+	s.delete(s.secret("c-kubeconfig"))
+	s.expectCondition(s.controlPlane(), settled, "CredentialsUnavailable", "c-ca does not exist; Secret c-kubeconfig does not exist")
+}
+
+func TestALostBirthRecordIsNotGuessedWhenNoServerIsLeft(t *testing.T) {
+	s := newSite(t)
+	controlPlane := s.addControlPlane(nil)
+	machine, _ := s.firstServer()
+	s.initialize()
+	s.secret("c-kubeconfig")
+	s.setPaused(true)
+	s.delete(machine)
+	s.delete(s.secret("c-k3s-birth"))
+	s.patchStatus(controlPlane, `null`)
+	s.patchStatus(s.cluster, `{initialization: {controlPlaneInitialized: null}}`)
+	s.setPaused(false)
+
+	s.expectCondition(controlPlane, controlplanev1.CredentialsAvailableCondition, "CredentialsUnavailable", "c-k3s-birth does not exist")
+	s.expectNoSecret("c-k3s-birth")
+	s.Expect(s.servers()).To(BeEmpty())
 }
 
 func TestTheKubeconfigIsRebuiltAndRenewed(t *testing.T) {
@@ -210,12 +245,11 @@ func TestAClusterThatLostAllServersIsNotFoundedAgainEvenWithoutItsStatus(t *test
 	controlPlane := s.addControlPlane(nil)
 	machine, _ := s.firstServer()
 	s.initialize()
-	s.patch(s.cluster, `{spec: {paused: true}}`)
-	s.expectCondition(controlPlane, clusterv1.PausedCondition, "Paused")
+	s.setPaused(true)
 	s.delete(machine)
 	s.patchStatus(controlPlane, `null`)
 	s.patchStatus(s.cluster, `{initialization: {controlPlaneInitialized: null}}`)
-	s.patch(s.cluster, `{spec: {paused: false}}`)
+	s.setPaused(false)
 
 	s.expectCondition(controlPlane, settled, "AllServersLost")
 	s.Consistently(s.servers).Should(BeEmpty())

@@ -1,12 +1,12 @@
 package integration
 
 import (
+	"fmt"
 	"math"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
-	eventsv1 "k8s.io/api/events/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kthrees/cluster-api-k3s/test/internal/testbed"
 )
@@ -24,10 +24,24 @@ func TestAServerThatTheCacheLacksIsNotCalledLost(t *testing.T) {
 	s.firstServer()
 	s.Eventually(lost).ShouldNot(BeZero())
 	s.initialize()
-	s.Consistently(func() ([]eventsv1.Event, error) {
-		var events eventsv1.EventList
-		err := api.List(s.ctx, &events, client.InNamespace(s.namespace))
-		return events.Items, err
-	}, "3s").ShouldNot(ContainElement(HaveField("Reason", "AllServersLost")))
+	s.Consistently(s.events, "3s").ShouldNot(ContainElement(HaveField("Reason", "AllServersLost")))
 	s.Expect(s.servers()).To(HaveLen(1))
+}
+
+func TestAStepIsTakenAlthoughBothTheProbeAndTheLiveReadsAreSlow(t *testing.T) {
+	relay := relayed(t, testbed.ControlPlane)
+	s := openSite(t)
+	// Connections wait in its backlog, so each probe runs into its timeout.
+	silent, port, err := testbed.Listen()
+	s.Expect(err).NotTo(HaveOccurred())
+	defer silent.Close()
+	s.patch(s.cluster, fmt.Sprintf(`{spec: {controlPlaneEndpoint: {port: %d}}}`, port))
+	controlPlane := s.addControlPlane(nil)
+	machine, _ := s.firstServer()
+	s.expectCondition(controlPlane, settled, "WaitingForFirstServer")
+
+	s.patch(machine, `{metadata: {finalizers: [machine.cluster.x-k8s.io]}}`)
+	relay.Delay(300 * time.Millisecond)
+	s.reject(machine)
+	s.Eventually(current(s, machine)).Should(HaveField("DeletionTimestamp", Not(BeNil())))
 }

@@ -6,13 +6,12 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 )
 
 // backdateConditions stands in for the passing of time.
@@ -28,15 +27,6 @@ func (s *site) backdateConditions(config *bootstrapv1.KThreesConfig, by time.Dur
 		}
 		return api.Status().Update(s.ctx, fresh)
 	})).To(Succeed())
-}
-
-func (s *site) expectWarning(config *bootstrapv1.KThreesConfig, reason string) {
-	s.THelper()
-	s.Eventually(func() ([]eventsv1.Event, error) {
-		var events eventsv1.EventList
-		err := api.List(s.ctx, &events, client.InNamespace(s.namespace))
-		return events.Items, err
-	}).Should(ContainElement(And(HaveField("Type", corev1.EventTypeWarning), HaveField("Reason", reason), HaveField("Regarding.Name", config.Name))))
 }
 
 func TestAdviceAboutAMissingOwnerIsLateAndTrue(t *testing.T) {
@@ -103,5 +93,36 @@ func TestASecretThatTheUserBroughtIsNeverTakenOver(t *testing.T) {
 
 	for _, secret := range brought {
 		s.Expect(s.secret(secret.Name).ResourceVersion).To(Equal(secret.ResourceVersion), secret.Name)
+	}
+}
+
+func TestAControlPlaneOwnsItsSecretsAndTemplateAgainAfterABackupIsRestored(t *testing.T) {
+	s := newSite(t)
+	s.seed(credentials.ServerToken)
+	s.runningCluster()
+	s.Eventually(func() string { return string(s.secret("c-k3s-birth").Data["value"]) }).Should(ContainSubstring(`"kubeconfig":`))
+	template := s.parse(`{apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: TestMachineTemplate, metadata: {name: small}}`)
+	ownedByCluster := HaveField("GetOwnerReferences()", ConsistOf(HaveField("UID", s.cluster.UID)))
+	s.Eventually(current(s, template)).Should(ownedByCluster)
+
+	s.setPaused(true)
+	var made []*corev1.Secret
+	for _, name := range []string{"c-ca", "c-cca", "c-agent-token", "c-kubeconfig", "c-k3s-birth"} {
+		made = append(made, s.secret(name))
+		s.patch(s.secret(name), `{metadata: {ownerReferences: null}}`)
+	}
+	s.patch(template, `{metadata: {ownerReferences: null}}`)
+	s.delete(s.secret("c-etcd"))
+	s.seed(credentials.EtcdCA)
+	brought := []*corev1.Secret{s.secret("c-token"), s.secret("c-etcd")}
+	s.setPaused(false)
+
+	for _, secret := range made {
+		s.Expect(secret.OwnerReferences).To(HaveLen(1))
+		s.Eventually(current(s, secret)).Should(And(HaveField("OwnerReferences", secret.OwnerReferences), HaveField("Data", secret.Data)), secret.Name)
+	}
+	s.Eventually(current(s, template)).Should(ownedByCluster)
+	for _, secret := range brought {
+		s.Consistently(current(s, secret)).Should(HaveField("ResourceVersion", secret.ResourceVersion), secret.Name)
 	}
 }

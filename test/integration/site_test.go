@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -142,6 +143,17 @@ func (s *site) expectCondition(obj conditioned, conditionType, reason string, wo
 			g.Expect(condition.Message).To(ContainSubstring(word))
 		}
 	}).Should(Succeed())
+}
+
+func (s *site) events() ([]eventsv1.Event, error) {
+	var events eventsv1.EventList
+	err := api.List(s.ctx, &events, client.InNamespace(s.namespace))
+	return events.Items, err
+}
+
+func (s *site) expectWarning(obj client.Object, reason string) {
+	s.THelper()
+	s.Eventually(s.events).Should(ContainElement(And(HaveField("Type", corev1.EventTypeWarning), HaveField("Reason", reason), HaveField("Regarding.Name", obj.GetName()))))
 }
 
 func ownedBy(owner client.Object, kind string) []metav1.OwnerReference {

@@ -83,7 +83,12 @@ func secretsOf(obj client.Object) []string {
 	if !ok {
 		return nil
 	}
-	return slices.Concat([]string{config.Name}, sources.Names(&config.Spec, k3sconfig.SecretKind), credentials.SecretNames(config.Labels[clusterv1.ClusterNameLabel]))
+	cluster := config.Labels[clusterv1.ClusterNameLabel]
+	names := slices.Concat([]string{config.Name}, sources.Names(&config.Spec, k3sconfig.SecretKind), credentials.SecretNames(cluster))
+	if config.Annotations[bootstrapv1.RestoreAnnotation] != "" {
+		names = append(names, credentials.SecretName(cluster, credentials.OperationRecord))
+	}
+	return names
 }
 
 func configMapsOf(obj client.Object) []string {

@@ -14,13 +14,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Relay stands between a manager and the API server. It notes each request, and can leave events out of the watches of custom resources.
+// Relay stands between a manager and the API server. It notes each request, can delay it, and can leave events out of the watches of custom resources.
 type Relay struct {
 	// Kubeconfig is the path of one that leads through the relay, with the provider's rights.
 	Kubeconfig string
@@ -29,6 +31,7 @@ type Relay struct {
 	mutex    sync.Mutex
 	losses   []*loss
 	requests []string
+	delay    atomic.Int64
 }
 
 type loss struct {
@@ -54,6 +57,7 @@ func (b *Bed) StartRelay(provider Provider) (*Relay, error) {
 	r.server = httptest.NewServer(&httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0), ModifyResponse: r.filterWatch,
 		Rewrite: func(request *httputil.ProxyRequest) {
+			time.Sleep(time.Duration(r.delay.Load()))
 			request.SetURL(target)
 			request.Out.Header.Del("Accept-Encoding")
 			r.mutex.Lock()
@@ -69,6 +73,9 @@ func (b *Bed) StartRelay(provider Provider) (*Relay, error) {
 
 // Stop waits for the watches to end, so stop the manager first.
 func (r *Relay) Stop() { r.server.Close() }
+
+// Delay holds back each later request for that long.
+func (r *Relay) Delay(delay time.Duration) { r.delay.Store(int64(delay)) }
 
 // Lose drops the next count events of a resource whose JSON holds text. The result tells how many it has dropped.
 func (r *Relay) Lose(count int, resource, text string) (lost func() int) {
