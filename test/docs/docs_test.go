@@ -25,7 +25,7 @@ func TestEveryConditionAndReasonIsDocumented(t *testing.T) {
 	g := NewWithT(t)
 	constant := regexp.MustCompile(`\w(?:Reason|Condition) += "(\w+)"`)
 	var names []string
-	for _, root := range []string{"bootstrap", "controlplane", "pkg"} {
+	for _, root := range []string{"bootstrap", "controlplane", "internal", "pkg"} {
 		g.Expect(fs.WalkDir(repository, root, func(name string, _ fs.DirEntry, err error) error {
 			if path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") {
 				for _, match := range constant.FindAllStringSubmatch(read(g, name), -1) {
@@ -36,7 +36,7 @@ func TestEveryConditionAndReasonIsDocumented(t *testing.T) {
 		})).To(Succeed())
 	}
 	g.Expect(regexp.MustCompile("`\\w+`").FindAllString(read(g, "docs/conditions.md"), -1)).To(ContainElements(slices.Compact(slices.Sorted(slices.Values(names)))))
-	g.Expect(names).To(ContainElement("`QuorumLost`"))
+	g.Expect(names).To(ContainElements("`QuorumLost`", "`MachineRefused`"))
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
