@@ -70,10 +70,10 @@ type Action struct {
 	Unstage []string
 }
 
-// SameStep reports whether two Actions do the same to the same object.
-func (a Action) SameStep(other Action) bool {
-	return a.Kind == other.Kind && a.Machine == other.Machine && a.Member.ID == other.Member.ID && a.Alarm == other.Alarm &&
-		a.Like == other.Like && a.Work.Key == other.Work.Key
+// IsNewRefusal reports whether the Action is a refusal with another reason than the one that status shows.
+// Like a step, it needs a fresh probe: an old one may not know a member that has joined since.
+func (a Action) IsNewRefusal(shownReason string) bool {
+	return a.Kind == plan.Wait && !a.Expected && a.Reason != shownReason
 }
 
 // Restores gives all operations, and whether a restore is asked for or runs.

@@ -30,11 +30,18 @@ func (s *State) raisedBy(alarm Alarm) *Member {
 	return nil
 }
 
+func (s *State) corruption() *Alarm {
+	if i := slices.IndexFunc(s.Etcd.Alarms, func(a Alarm) bool { return a.Kind == Corrupt }); i >= 0 {
+		return &s.Etcd.Alarms[i]
+	}
+	return nil
+}
+
 // RefusesWrites says why the cluster takes no writes although it answers, or gives nil.
 func (s *State) RefusesWrites() *Why {
-	if i := slices.IndexFunc(s.Etcd.Alarms, func(a Alarm) bool { return a.Kind == Corrupt }); i >= 0 {
+	if alarm := s.corruption(); alarm != nil {
 		const problem = "etcd has raised the alarm CORRUPT, and serves nothing"
-		if member := s.raisedBy(s.Etcd.Alarms[i]); member != nil && !member.unmatched() {
+		if member := s.raisedBy(*alarm); member != nil && !member.unmatched() {
 			return Because(EtcdCorruptReason, "%s. The data of Machine %s differs from that of the others, so %s", problem, member.Machine, deleteUndrained)
 		}
 		return Because(EtcdCorruptReason, "%s. It names no server that has a Machine. Read k3s's log on the servers to find the one whose data differs", problem)

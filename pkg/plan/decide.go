@@ -53,6 +53,10 @@ func (s *State) decide() Action {
 		return action
 	}
 	if why := cmp.Or(s.RefusesWrites(), s.NodesUnreadable); why != nil {
+		// The remedy may be to delete a Machine, so say what keeps a deleted one.
+		if len(deleting) > 0 && !blocked.Expected && blocked.Reason != why.Reason {
+			why = Because(why.Reason, "%s. %s", why.Message, blocked.Message)
+		}
 		return wait(why)
 	}
 	// Repairs go on while a deleted Machine cannot leave, since it may be waiting for them.

@@ -89,7 +89,8 @@ func awaitSuccessor(sentence string, cause *Why) *Why {
 // successorNotProven keeps a healthy member until the only voter that would remain has shown that it keeps running.
 func (s *State) successorNotProven(member Member) *Why {
 	others := filter(s.Etcd.Members, func(m Member) bool { return m.votes() && m.ID != member.ID })
-	if !member.serves() || len(others) != 1 {
+	alarm := s.corruption()
+	if corrupt := alarm != nil && alarm.MemberID == member.ID; corrupt || !member.serves() || len(others) != 1 {
 		return nil
 	}
 	switch successor := others[0]; {
@@ -104,7 +105,8 @@ func (s *State) successorNotProven(member Member) *Why {
 // cannotRelease says why a Machine that seems to have no member must keep its host all the same.
 func (s *State) cannotRelease(m Machine) *Why {
 	voters, _ := s.Voters()
-	for _, unmatched := range s.liveUnmatchedMembers() {
+	// One that seems down counts too: if the others are no quorum, and yet etcd has one, the probe is wrong.
+	for _, unmatched := range filter(s.Etcd.Members, Member.unmatched) {
 		if unmatched.Learner || len(s.stayingVoters(unmatched)) < Quorum(voters) {
 			return s.unknownMember(unmatched).prefixed("Machine " + m.Name + " may be running a member that etcd cannot do without")
 		}

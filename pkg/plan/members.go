@@ -88,15 +88,18 @@ func (s *State) isUnreported(member Member) bool {
 // removeOrphan removes a voter that has no Machine and is down. While any Machine has no member, the voter may be
 // that Machine's, as after a move. It may also be what keeps that Machine from joining, so then it goes once it has stayed down.
 func (s *State) removeOrphan() (Action, bool) {
-	if s.NodesUnreadable != nil {
+	// Under the alarm CORRUPT no Node can be read, and the corrupt member may be unable to leave before the orphan has.
+	if s.NodesUnreadable != nil && s.corruption() == nil {
 		return Action{}, false
 	}
-	allMatched := !slices.ContainsFunc(s.Machines, func(m Machine) bool { return s.MemberOf(m.Name) == nil })
+	surelyOrphans := s.NodesUnreadable == nil && !slices.ContainsFunc(s.Machines, func(m Machine) bool { return s.MemberOf(m.Name) == nil })
 	for _, member := range filter(s.Etcd.Members, Member.unmatched) {
 		joining := member.Learner || member.Name == ""
-		down := (member.Health == Unhealthy && allMatched) || member.isDownForGood() || (s.isUnreported(member) && member.History.HealthFor >= Lasting)
+		down := (member.Health == Unhealthy && surelyOrphans) || member.isDownForGood() || (s.isUnreported(member) && member.History.HealthFor >= Lasting)
+		// Under an alarm no Node can be written, so one stays Ready whatever becomes of its host.
+		nodeReady := member.NodeReady && (len(s.Etcd.Alarms) == 0 || !member.isDownForGood())
 		switch {
-		case !down || member.NodeReady || joining || s.cannotRemove(member) != nil:
+		case !down || nodeReady || joining || s.cannotRemove(member) != nil:
 		case member.RemovalRequested:
 			return wait(removalPending(member)), true
 		default:

@@ -11,6 +11,8 @@ const Lasting = 5 * time.Minute
 
 const lastingText = "5 minutes"
 
+const putOneBack = ". If the load balancer has dropped them, put one back"
+
 // ServerAnswers reports whether anything of the cluster answered the probe, even if it could not serve.
 func (s *State) ServerAnswers() bool {
 	return s.APIAnswers || (!s.ExternalDatastore && s.Etcd.Unreadable == nil) || s.Etcd.Outage == NoLeader || s.Etcd.Outage == Unauthorized
@@ -26,8 +28,7 @@ func (s *State) decideWithoutMembers() Action {
 		}
 		// The silence may be the load balancer's doing, so it is no evidence that any server is lost.
 		if s.awaitsSuccessor(staying) {
-			return wait(why.prefixed("The servers that have run are being deleted, and Machine " + staying[0].Name + " has not taken over" + staying[0].progress() +
-				". If the load balancer has dropped them, put one back"))
+			return wait(why.prefixed("The servers that have run are being deleted, and Machine " + staying[0].Name + " has not taken over" + staying[0].progress() + putOneBack))
 		}
 	}
 	if (s.Etcd.Outage != NoAnswer && s.Etcd.Outage != NoLeader) || s.SilentFor < Lasting {
@@ -58,12 +59,16 @@ func (s *State) createSuccessorWithoutProbe() Action {
 	i := slices.IndexFunc(s.Machines, func(m Machine) bool { return m.Hooked && m.Node != "" && !m.Evicted && len(m.Addresses) > 0 })
 	switch {
 	case i < 0:
-		return wait(s.Etcd.Unreadable.prefixed(situation + ". If the load balancer has dropped them, put one back"))
+		return wait(s.Etcd.Unreadable.prefixed(situation + putOneBack))
 	case s.CannotCreate != nil:
 		return wait(s.CannotCreate.prefixed(situation))
 	}
 	action := s.createMachine(Because(CreatingSuccessorReason,
 		"Every server is being deleted, and the load balancer may have dropped them: creating a successor that joins Machine %s", s.Machines[i].Name), true)
+	// A hold may be waiting for a snapshot, which a silent cluster cannot give.
+	if action.Kind == Wait {
+		return wait(s.Etcd.Unreadable.prefixed(situation + ". None can be made yet: " + action.Message + putOneBack))
+	}
 	action.JoinAt = s.Machines[i].Addresses[0]
 	return action
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -28,6 +29,10 @@ func (s *State) stayingVoters(except Member) []Member {
 
 // cannotRemove judges etcd as it would be without a member.
 func (s *State) cannotRemove(member Member) *Why {
+	// k3s is asked by a write to a Node. Only a member without one can go by etcd's own API, where that shows us its alarms.
+	if why := s.RefusesWrites(); why != nil && s.Etcd.Indirect && (member.Node != "" || len(s.Etcd.Alarms) == 0) {
+		return why
+	}
 	if member.Learner {
 		return nil
 	}
@@ -36,9 +41,11 @@ func (s *State) cannotRemove(member Member) *Why {
 		return Because(OnlyServerReason, "Member %s is etcd's only voter, and its data would be lost. Repair its host, or scale up first", member)
 	}
 	if left := len(s.stayingVoters(member)); left < Quorum(voters-1) {
-		return Because(QuorumAtRiskReason,
-			"Without member %s, %d of %d voters would be healthy and etcd needs %d. The unhealthy servers must come back first; see the EtcdClusterHealthy condition",
-			member, left, voters-1, Quorum(voters-1))
+		why := Because(QuorumAtRiskReason, "Without member %s, %d of %d voters would be healthy and etcd needs %d", member, left, voters-1, Quorum(voters-1))
+		if down := filter(s.Etcd.Members, func(m Member) bool { return m.votes() && !m.serves() && m.ID != member.ID }); len(down) > 0 {
+			why.Message += fmt.Sprintf(". The unhealthy servers must come back first: %v", down)
+		}
+		return why
 	}
 	if learners := filter(s.Etcd.Members, func(m Member) bool { return m.Learner }); len(learners) > 0 {
 		return Awaiting(WaitingForServerReason, "Member %s is joining etcd, and only one change runs at a time", learners[0])

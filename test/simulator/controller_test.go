@@ -23,6 +23,8 @@ type controller struct {
 	workVersion string
 	// pending is a step that is decided and not yet taken.
 	pending *decision.Action
+	// decidedOn is the spec that it was decided on.
+	decidedOn spec
 }
 
 func (h *history) restart() {
@@ -71,10 +73,10 @@ func (h *history) decide(g glitch) decision.Decision {
 	if d.Action.Message != h.lastMessage {
 		h.note("we decide %s: %s", d.Action.Kind, d.Action.Message)
 	}
-	h.lastMessage = d.Action.Message
+	h.lastMessage, h.shownReason = d.Action.Message, d.Action.Reason
 	h.check(cmp.Or(h.brokenAdviceRule(d.Action.Why), h.brokenRule(d.Action)), d.Action.Message)
 	if h.pending = nil; d.Action.Changes() {
-		h.pending = &d.Action
+		h.pending, h.decidedOn = &d.Action, h.spec
 	}
 	return d
 }
@@ -88,15 +90,16 @@ func (h *history) reconcile(g glitch) {
 	}
 }
 
-// report decides on the last probe, however old. That may end in a wait and its advice, but a step needs a fresh probe.
+// report decides on the last probe, however old. A step or a new refusal needs a fresh probe.
 func (h *history) report() {
 	if h.pending != nil || h.lastProbe == nil {
 		return
 	}
 	facts, p := h.keepUp()
-	if action := decision.Decide(facts, p, *h.lastProbe, h.job).Action; action.Changes() {
+	if action := decision.Decide(facts, p, *h.lastProbe, h.job).Action; action.Changes() || action.IsNewRefusal(h.shownReason) {
 		h.decide(glitch{})
 	} else {
+		h.shownReason = action.Reason
 		h.check(h.brokenAdviceRule(action.Why), action.Message)
 	}
 }
@@ -112,6 +115,8 @@ func (h *history) act() {
 // perform does what the controller's actions would.
 func (h *history) perform(a decision.Action) {
 	if a.Kind == plan.Found {
+		// Every trace of an earlier cluster is lost, so this one is another.
+		h.initialized, h.adopted, h.servers = false, false, nil
 		for purpose := range kubeconfig {
 			if !h.secrets[purpose].exists() {
 				h.generate(purpose)
@@ -182,17 +187,17 @@ func (h *history) create(a decision.Action) {
 }
 
 // operationOf tells series of attempts apart. New inputs start a new one.
-func (w *world) operationOf(work operation.Work) string {
+func (s spec) operationOf(work operation.Work) string {
 	if work.SnapshotPrefix == "pre-upgrade" {
-		return fmt.Sprint("upgrade to ", w.version, w.edits)
+		return fmt.Sprint("upgrade to ", s.version, s.edits)
 	}
-	return fmt.Sprint("restore ", w.edits)
+	return fmt.Sprint("restore ", s.edits)
 }
 
 func (h *history) startJob(work operation.Work) {
-	h.job, h.work, h.workVersion = operation.Job{Key: work.Key, Running: true}, work, h.version.String()
+	h.job, h.work, h.workVersion = operation.Job{Key: work.Key, Running: true}, work, h.decidedOn.version.String()
 	a := &h.attempts
-	if name := h.operationOf(work); a.operation != name {
+	if name := h.decidedOn.operationOf(work); a.operation != name {
 		a.operation, a.count = name, 0
 	}
 	a.count, a.last, a.keys = a.count+1, h.now, append(a.keys, work.Key)

@@ -24,6 +24,7 @@ type history struct {
 	verbose     bool
 	log         []string
 	lastMessage string
+	shownReason string
 	// reached counts the reasons of decisions and the outcomes of restores.
 	reached map[string]int
 }

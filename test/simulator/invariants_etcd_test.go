@@ -89,7 +89,7 @@ var etcdRules = map[plan.Kind][]rule{
 		}},
 		{"removed an orphan whose Node was Ready", func(w *world, a decision.Action) bool {
 			s := w.member(a.Member.ID)
-			return s.hasMachine || !s.hasNode || !s.reportedUp
+			return s.hasMachine || !s.hasNode || !s.reportedUp || (len(w.alarms) > 0 && w.seemsDownForGood(s))
 		}},
 		{"removed a member before its drain and other hooks ended", func(w *world, a decision.Action) bool {
 			s := w.member(a.Member.ID)
@@ -97,10 +97,12 @@ var etcdRules = map[plan.Kind][]rule{
 		}},
 		{"left a server that has no Node as the only voter", func(w *world, a decision.Action) bool {
 			leaving := w.member(a.Member.ID)
-			return !leaving.seemsWell() || leaving.released() || w.count(func(s *server) bool { return s != leaving && s.votes() }) > 1 ||
+			return !leaving.seemsWell() || leaving.released() || w.isCorrupt() || w.count(func(s *server) bool { return s != leaving && s.votes() }) > 1 ||
 				w.count(func(s *server) bool { return s != leaving && s.votes() && s.hasNode }) > 0
 		}},
-		{"removed a working leader", func(w *world, a decision.Action) bool { return w.fallback || w.member(a.Member.ID) != w.leader }},
+		{"removed a working leader", func(w *world, a decision.Action) bool {
+			return w.fallback || w.member(a.Member.ID) != w.leader || !w.leader.seemsWell()
+		}},
 		{"evicted a server that is not the newest voter", func(w *world, a decision.Action) bool {
 			voters := w.where(func(s *server) bool { return s.votes() && s.hasMachine && (s.hasNodeRef || !s.anonymous) })
 			return !a.Evicts || w.member(a.Member.ID).evicted || voters[len(voters)-1].memberID == a.Member.ID

@@ -59,7 +59,7 @@ var serverRules = map[plan.Kind][]rule{
 	plan.DeleteMachine: {
 		{"gave up a server that cannot be replaced", func(w *world, a decision.Action) bool {
 			s := w.machine(a.Machine)
-			failedJoin := w.isOutdated(s) && !s.seemsWell() && a.Remediation == nil
+			failedJoin := w.isOutdated(s) && !w.seemsToServe(s) && a.Remediation == nil
 			return !w.initialized || failedJoin || w.count((*server).known) > w.replicas || (w.canCreate() && !w.has(sourceUnavailable, cannotRender))
 		}},
 		{"gave up a working server for an upgrade that had to wait", func(w *world, a decision.Action) bool {

@@ -140,7 +140,7 @@ func (w *world) facts() *decision.Facts {
 		Replicas: w.replicas, MaxSurge: w.maxSurge, Version: w.version.String(), Config: born, SnapshotBeforeUpgrade: w.snapshotFirst,
 		InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: "infrastructure.example", Kind: "HostTemplate", Name: "servers"},
 	}
-	if w.has(fixedValueChanged) {
+	if w.has(fixedValueChanged) && w.initialized && w.secrets[birthRecord].usable() {
 		f.Spec.Config.ServerConfig.ClusterDomain = "other.example"
 	}
 	f.Failures = preflight.Failures{

@@ -101,6 +101,9 @@ func (w *world) startFromSnapshot(s *server) {
 	for _, old := range w.where((*server).isMember) {
 		old.membership, old.removalRequested = former, false
 	}
+	for _, old := range w.where(func(other *server) bool { return other.membership == outside }) {
+		old.hasNode = false
+	}
 	w.join(s, voter)
 	w.elect(s)
 	w.alarms, w.restored = nil, append(w.restored, s.restores)

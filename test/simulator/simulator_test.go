@@ -16,6 +16,8 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of each theme's first history")
 	histories = flag.Uint64("histories", 1000, "how many histories each theme has")
+	// A mutant needs only one violation, from whichever theme finds it first.
+	firstViolation = flag.Bool("first-violation", false, "play the themes in turn, and stop at the first history that breaks an invariant")
 )
 
 // theme narrows what happens in a history, so that rare combinations come up often.
@@ -144,7 +146,21 @@ func replay(seed uint64, script func(*history)) string {
 	return h.explain(h.play(script))
 }
 
+func findFirstViolation(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
+		for _, theme := range themes {
+			if v := newHistory(seed).play(theme.random); v != nil {
+				t.Fatalf("%s/%d breaks an INVARIANT: we %s", theme.name, seed, v.rule)
+			}
+		}
+	}
+}
+
 func TestHistories(t *testing.T) {
+	if *firstViolation {
+		findFirstViolation(t)
+		return
+	}
 	for _, theme := range themes {
 		t.Run(theme.name, func(t *testing.T) {
 			t.Parallel()

@@ -72,9 +72,8 @@ func (r *reconciler) decide(request ctrl.Request, round *round, result probe.Res
 	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, r.SnapshotJob(request))
 }
 
-// isNewRefusal reports whether the decision is a refusal that the status does not show yet.
 func (r *round) isNewRefusal() bool {
-	return r.Action.Kind == plan.Wait && !r.Action.Expected && r.Action.Reason != conditions.GetReason(r.ControlPlane, controlplanev1.SettledCondition)
+	return r.Action.IsNewRefusal(conditions.GetReason(r.ControlPlane, controlplanev1.SettledCondition))
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
