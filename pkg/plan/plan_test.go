@@ -92,7 +92,7 @@ func TestSpecsThatMeanTheSameRollNothing(t *testing.T) {
 
 func TestMatchPrefersNamesToAddresses(t *testing.T) {
 	members := plan.Match(
-		[]plan.Member{{Name: "old-host-1a", Address: "192.0.2.1"}, {Address: "192.0.2.1"}, {Name: "renamed-2b"}, {Name: "stranger-3c", Address: "192.0.2.3"}},
+		[]plan.Member{{Name: "old-host-1a", Address: "192.0.2.1"}, {Address: "192.0.2.1"}, {Name: "renamed-2b"}, {Name: "unmatched-3c", Address: "192.0.2.3"}},
 		[]plan.Machine{{Name: "new", Addresses: []string{"192.0.2.1"}}, {Name: "old", HostNames: []string{"OLD-HOST"}}, {Name: "named", Node: "node", Addresses: []string{"192.0.2.3"}}},
 		[]plan.Node{{Name: "node", Member: "renamed-2b"}})
 	NewWithT(t).Expect(members).To(HaveExactElements(HaveField("Machine", "old"), HaveField("Machine", "new"), HaveField("Machine", "named"), HaveField("Machine", "")))

@@ -20,7 +20,6 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
-	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 // afterStep is the pause between one step and the look at its result.
