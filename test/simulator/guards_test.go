@@ -52,6 +52,7 @@ var guardedFiles = []guardedFile{
 		{"the only voter that stays has a Node", `case «successor.Node == ""»:`, "false"},
 		{"the only voter that stays has kept running", "case «successor.History.Known» &&", "false"},
 		{"a host that may run a needed member stays", "if «unmatched.Learner || len(s.stayingVoters(unmatched)) < Quorum(voters)» {", "false"},
+		{"an unmatched member that seems down may be needed", "range «filter(s.Etcd.Members, Member.unmatched)» {", "s.liveUnmatchedMembers()"},
 		{"a host that may become the second voter stays", "«voters == 1» && m.HasUserData", "false"},
 	}},
 	{"pkg/plan/flapping.go", []mutant{
@@ -69,7 +70,7 @@ var guardedFiles = []guardedFile{
 		{"a reset is advised only for a lasting outage", "|| «s.SilentFor < Lasting» {", "false"},
 		{"a restore is advised only with S3", "\tif «s.canRestore()» {\n\t\tremedy", "true"},
 		{"a load balancer's silence is no outage", "if «s.awaitsSuccessor(staying)» {", "false"},
-		{"a successor is made while the endpoint is silent", "if «len(staying) == 0» {", "false"},
+		{"a successor is made while the endpoint is silent", "case «i < 0»:", "true"},
 	}},
 	{"pkg/plan/remediate.go", []mutant{
 		{"remediation obeys the guards", "s.NodesUnreadable, «s.cannotDelete(m)»)", "nil"},
@@ -134,8 +135,8 @@ var guardedFiles = []guardedFile{
 	}},
 	{"internal/decision/decision.go", []mutant{
 		{"a new refusal needs a fresh probe", "&& «a.Reason != shownReason»", "false"},
-		{"an unreadable operation record is not overwritten", "f.Birth != nil && «d.CannotRecord == nil» {", "true"},
-		{"a restore needs a server that can be made", "cmp.Or(in.Obstacle, «d.CannotCreate»,", "nil"},
+		{"nothing is concluded from an unreadable operation record", "f.Birth != nil && «d.CannotRecord == nil» {", "true"},
+		{"a passing obstacle does not use up a request", "cmp.Or(in.Obstacle, «d.CannotCreate»,", "nil"},
 	}},
 	{"internal/decision/upkeep.go", []mutant{
 		{"the user's kubeconfig is not overwritten", "f.KubeconfigStale && «f.IsGenerated(s.Kubeconfig)»", "true"},

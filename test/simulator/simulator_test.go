@@ -17,7 +17,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of each theme's first history")
 	histories = flag.Uint64("histories", 1000, "how many histories each theme has")
 	// A mutant needs only one violation, from whichever theme finds it first.
-	firstViolation = flag.Bool("first-violation", false, "play the themes in turn, and stop at the first history that breaks an invariant")
+	firstViolation = flag.Bool("first-violation", false, "play the scenarios and then the themes in turn, and stop at the first history that breaks an invariant")
 )
 
 // theme narrows what happens in a history, so that rare combinations come up often.
@@ -147,6 +147,11 @@ func replay(seed uint64, script func(*history)) string {
 }
 
 func findFirstViolation(t *testing.T) {
+	for i, s := range scenarios {
+		if v := newHistory(0).play(s.play); v != nil {
+			t.Fatalf("scenario/%d breaks an INVARIANT: we %s", i, v.rule)
+		}
+	}
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		for _, theme := range themes {
 			if v := newHistory(seed).play(theme.random); v != nil {
