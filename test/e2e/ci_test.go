@@ -5,6 +5,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
 // These are the shortest ways to remove a real etcd member and to run a real restore. Every change must pass them.
@@ -20,7 +23,7 @@ var _ = Describe("One server with snapshots in S3", Label("ci"), Ordered, func()
 
 	It("hands its data to a successor, and leaves etcd", func(ctx context.Context) {
 		old, writes := c.serverNames(ctx, Default), c.startWriter(ctx)
-		c.deleteMachines(ctx, old...)
+		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Rollout.After = new(metav1.Now()) })
 		c.waitFor(ctx, outcome{servers: 1, most: 2, gone: old})
 		writes.expectNoWriteLost(ctx, c)
 	})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -43,6 +44,8 @@ var _ = Describe("A cluster of one server", Label("lifecycle", "scale"), Ordered
 	})
 
 	It("keeps its data when the only server is deleted by hand", func(ctx context.Context) {
+		// The Docker provider's load balancer drops the deleted server, so the endpoint is silent while the successor boots.
+		writes.allowGap(3 * time.Minute)
 		only := c.serverNames(ctx, Default)
 		c.deleteMachines(ctx, only...)
 		c.waitFor(ctx, outcome{servers: 1, most: 2, gone: only})

@@ -88,6 +88,13 @@ var membershipScenarios = []scenario{
 		h.until("a member removed", func() bool { return newcomer.removed || old.removed })
 		h.expect(old.serves(), "left a server that flaps as the only voter")
 	}},
+	{name: "a successor runs for some seconds and then flaps", servers: 1, script: func(h *history) {
+		old, newcomer := h.servers[0], h.rollOut(noFlaw)
+		h.rounds(5, 2*time.Second)
+		newcomer.config.flaw, h.config.flaw = crashesLater, crashesLater
+		h.until("a member removed", func() bool { return newcomer.removed || old.removed })
+		h.expect(old.serves(), "left a server that flaps as the only voter")
+	}},
 	{name: "a newcomer reboots", servers: 3, script: func(h *history) {
 		newcomer := h.rollOut(noFlaw)
 		h.progressOf(newcomer, joinEvents...)
