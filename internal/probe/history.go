@@ -59,6 +59,10 @@ func (h *History) Add(result Result) Result {
 	etcd.Members = slices.Clone(etcd.Members)
 	for i, member := range etcd.Members {
 		if v := h.voters[member.ID]; v != nil {
+			// The list was read through the quorum, so of two voters both ran, and a silent one was only slow.
+			if v.health == plan.Healthy && member.Health == plan.Unhealthy && (len(h.voters) > 2 || etcd.Indirect) {
+				v.Drops++
+			}
 			v.see(member.Health, elected, at)
 			etcd.Members[i].History = v.MemberHistory
 		}
@@ -108,9 +112,6 @@ func (h *History) followMembership(members []plan.Member, at time.Time) {
 }
 
 func (v *voter) see(health plan.Health, elected bool, at time.Time) {
-	if v.health == plan.Healthy && health == plan.Unhealthy {
-		v.Drops++
-	}
 	if elected {
 		v.Elections++
 	}

@@ -26,9 +26,9 @@ var _ = Describe("A cluster of one server whose successor is broken", Label("lif
 	JustAfterEach(func(ctx context.Context) { writes.expectNoWriteLost(ctx, c) })
 
 	It("is warned of a misspelt kubelet flag", func(ctx context.Context) {
-		Expect(run(ctx, "kubectl", "patch", "--namespace", c.name, "kthreescontrolplane", c.key("-servers").Name, "--dry-run=server", "--warnings-as-errors",
-			"--type=merge", `--patch={"spec":{"kthreesConfigSpec":{"agentConfig":{"kubeletArgs":["max-pod=70"]}}}}`)).
-			Error().To(MatchError(MatchRegexp("Warning: .*max-pods")))
+		_, err := run(ctx, "kubectl", "patch", "--namespace", c.name, "kthreescontrolplane", c.key("-servers").Name, "--dry-run=server", "--warnings-as-errors",
+			"--type=merge", `--patch={"spec":{"kthreesConfigSpec":{"agentConfig":{"kubeletArgs":["max-pod=70"]}}}}`)
+		Expect(err).To(MatchError(MatchRegexp("Warning: .*max-pods")))
 	})
 
 	It("keeps serving while a server with that flag fails its trial run, and heals when the flag is removed", func(ctx context.Context) {

@@ -165,6 +165,7 @@ var guardedFiles = []guardedFile{
 	{"internal/probe/history.go", []mutant{
 		{"a gap between probes ends the evidence", "|| «at.Sub(s.last) > longestGap»:", "false"},
 		{"a cluster that refuses us is not silent", "&& «etcd.Outage != plan.Unauthorized»", "true"},
+		{"a slow probe of two voters is no drop", "(«len(h.voters) > 2» ||", "true"},
 		{"a change of health ends the evidence", "if «health != v.health» ||", "false"},
 	}},
 }

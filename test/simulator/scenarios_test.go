@@ -104,6 +104,14 @@ var membershipScenarios = []scenario{
 		h.settle()
 		h.expect(!newcomer.evicted, "evicted a server for one reboot")
 	}},
+	{name: "one probe misses a second voter that has no Node yet", servers: 1, script: func(h *history) {
+		newcomer := h.rollOut(noFlaw)
+		h.progressOf(newcomer, joinEvents[:3]...)
+		h.decide(glitch{})
+		h.decide(glitch{server: newcomer, health: plan.Unhealthy})
+		h.settle()
+		h.expect(!newcomer.evicted, "evicted a server for one slow probe")
+	}},
 	{name: "a newcomer joins after the last probe", servers: 3, script: func(h *history) {
 		newcomer := h.rollOut(noFlaw)
 		h.decide(glitch{})
