@@ -17,10 +17,11 @@ func TestAStepWithoutEffectIsRepeatedEverMoreSlowly(t *testing.T) {
 	other.Kind, other.Message = plan.RemoveMember, "Removing member b"
 
 	var repeats decision.Repeats
-	for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
+	for _, seconds := range []int{1, 2, 4, 8, 16, 30, 30} {
+		pause := time.Duration(seconds) * time.Second
 		repeats.Took(removal, now)
-		g.Expect(repeats.Pause(removal, now)).To(Equal(seconds * time.Second))
+		g.Expect(repeats.Pause(removal, now)).To(Equal(pause))
 		g.Expect(repeats.Pause(other, now)).To(BeZero())
-		now = now.Add(seconds * time.Second)
+		now = now.Add(pause)
 	}
 }

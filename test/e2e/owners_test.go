@@ -73,5 +73,7 @@ func (c *cluster) owners(ctx context.Context, g Gomega) map[string][]string {
 			owners[kind.Kind+"/"+object.Name] = references
 		}
 	}
+	// Cluster API itself looks after the workers' template, when it next reconciles their MachineDeployment.
+	delete(owners, "DevMachineTemplate/"+c.name+"-workers")
 	return owners
 }
