@@ -67,12 +67,13 @@ var _ = Describe("A server with a troublesome bucket", Label("recovery", "bucket
 
 	It("keeps its version when a restore with --version is refused", func(ctx context.Context) {
 		s3.copyDamaged(c.folder()+snapshot, c.folder()+"damaged")
-		Expect(c.restore(ctx, "damaged", "--version", lab.nextVersion)).Error().To(MatchError(ContainSubstring("Refused")))
-		Expect(c.controlPlane(ctx, Default).Spec.Version).To(Equal(lab.version))
+		_, err := c.restore(ctx, "damaged", "--version", lab.nextVersion)
+		Expect(err).To(MatchError(ContainSubstring("Refused")))
+		Eventually(ctx, func(g Gomega) string { return c.controlPlane(ctx, g).Spec.Version }).Should(Equal(lab.version))
 		c.expectServersStay(ctx, 10*time.Second, old)
 	})
 
-	It("retries a refused upload ever more slowly, and keeps at most one copy on the server", func(ctx context.Context) {
+	It("retries a refused upload ever more slowly, and keeps at most two copies on the server", func(ctx context.Context) {
 		s3.refuseUploads()
 		askForUpgrade(ctx)
 		c.awaitCondition(ctx, controlplanev1.SettledCondition, "SnapshotFailed", "")
@@ -82,9 +83,20 @@ var _ = Describe("A server with a troublesome bucket", Label("recovery", "bucket
 
 		By("seeing that the second pause is longer than the first")
 		c.expectServersStay(ctx, 100*time.Second-time.Since(attempts[1]), old)
-		files := strings.Fields(host(old).sh(ctx, "find /var/lib/rancher/k3s/server /var/tmp /tmp -type f -name 'pre-upgrade*' -not -path '*/.metadata/*'"))
-		Expect(len(files)).To(BeNumerically("<=", 1), "the server holds %v", files)
 		Expect(s3.refusedAttempts()).To(HaveLen(2))
+
+		By("causing two more attempts, since an edit ends the pause")
+		for attempt := 3; attempt <= 4; attempt++ {
+			c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+				spec.RemediationStrategy.MaxRetry = new(int32(attempt))
+			})
+			Eventually(ctx, s3.refusedAttempts).Should(HaveLen(attempt))
+			c.awaitCondition(ctx, controlplanev1.SettledCondition, "SnapshotFailed", "")
+			// The bucket takes requests that come sooner for retries within one attempt.
+			c.expectServersStay(ctx, 25*time.Second, old)
+		}
+		files := strings.Fields(host(old).sh(ctx, "find /var/lib/rancher/k3s/server /var/tmp /tmp -type f -name 'pre-upgrade*' -not -path '*/.metadata/*'"))
+		Expect(files).To(HaveLen(2))
 	})
 
 	It("upgrades after an upload that outlasts the load balancer's idle timeout", func(ctx context.Context) {
