@@ -4,7 +4,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -25,30 +24,6 @@ func New(version string) *cobra.Command {
 	}
 	root.AddCommand(renderCommand(), validateCommand(), planCommand(), statusCommand(), snapshotCommand(), restoreCommand())
 	return root
-}
-
-func fileFlag(command *cobra.Command, name *string) {
-	command.Flags().StringVarP(name, "file", "f", "", "YAML with one or more documents, or - for standard input")
-	cobra.CheckErr(command.MarkFlagRequired("file"))
-}
-
-func read(command *cobra.Command, name string) (*manifest.File, error) {
-	input := command.InOrStdin()
-	if name == "-" {
-		name = "standard input"
-	} else {
-		opened, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer opened.Close()
-		input = opened
-	}
-	file, err := manifest.Read(input)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return file, nil
 }
 
 func report(out io.Writer, document *manifest.Document, findings validation.Findings) {

@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/labels/format"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
@@ -82,8 +81,12 @@ func (m management) machines(ctx context.Context, label, value string) ([]cluste
 	return list.Items, err
 }
 
+// servers does not go by the label with the control plane's name, which another provider leaves empty.
 func (m management) servers(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane) ([]clusterv1.Machine, error) {
-	return m.machines(ctx, clusterv1.MachineControlPlaneNameLabel, format.MustFormatValue(controlPlane.Name))
+	var list clusterv1.MachineList
+	err := m.List(ctx, &list, client.InNamespace(m.namespace), client.HasLabels{clusterv1.MachineControlPlaneLabel},
+		client.MatchingLabels{clusterv1.ClusterNameLabel: controlPlane.Labels[clusterv1.ClusterNameLabel]})
+	return list.Items, err
 }
 
 func table(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 3, ' ', 0) }

@@ -27,11 +27,11 @@ import (
 )
 
 func planCommand() *cobra.Command {
-	var name string
+	var given files
 	command := &cobra.Command{Use: "plan -f FILE", Short: "Say which Machines a manifest would replace, and why, without changing anything", Args: cobra.NoArgs}
-	fileFlag(command, &name)
+	given.addFlags(command)
 	return runLive(command, func(ctx context.Context, m management, _ []string) error {
-		file, err := read(command, name)
+		file, err := given.read(command)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/manifest"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -31,7 +32,11 @@ const (
 
 var roles = map[string]k3sconfig.Role{"init": k3sconfig.FirstServer, "server": k3sconfig.JoiningServer, "agent": k3sconfig.Agent}
 
-type renderOptions struct{ file, role, version, show, name string }
+type renderOptions struct {
+	files
+	role, version, show, name string
+	adopted                   bool
+}
 
 func renderCommand() *cobra.Command {
 	var options renderOptions
@@ -45,12 +50,13 @@ What the spec takes from the file's Secrets is printed as it is.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return options.run(command) },
 	}
-	fileFlag(command, &options.file)
+	options.addFlags(command)
 	flags := command.Flags()
 	flags.StringVar(&options.role, "role", "", "init for the first server, server for a later one, or agent")
 	flags.StringVar(&options.version, "version", "", "the Machine's version, in place of the one in the file")
 	flags.StringVar(&options.show, "show", showUserData, "user-data, or k3s-config for "+userdata.ConfigPath+" alone")
 	flags.StringVar(&options.name, "name", "", "the object to render, if several fit the role")
+	flags.BoolVar(&options.adopted, "adopted", false, "render for a cluster that another provider founded")
 	cobra.CheckErr(command.MarkFlagRequired("role"))
 	return command
 }
@@ -72,7 +78,7 @@ func (o renderOptions) run(command *cobra.Command) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	file, err := read(command, o.file)
+	file, err := o.read(command)
 	if err != nil {
 		return err
 	}
@@ -84,18 +90,31 @@ func (o renderOptions) run(command *cobra.Command) error {
 	if err := o.admit(command.ErrOrStderr(), document, file, node); err != nil {
 		return err
 	}
-	in, err := throwAwayInputs(command.Context(), roles[o.role])
+	origin := birth.Created
+	if o.adopted {
+		origin = birth.Adopted
+	}
+	in, err := throwAwayInputs(command.Context(), roles[o.role], origin)
 	if err != nil {
 		return err
 	}
 	in.Version = k3sversion.Canonical(cmp.Or(node.spec.Version, node.version, exampleVersion))
 	servers := file.ServersOf(document)
-	if cluster := file.ClusterOf(cmp.Or(servers, document)); cluster != nil {
+	switch cluster := file.ClusterOf(cmp.Or(servers, document)); {
+	case o.adopted:
+	case cluster != nil:
 		in.Cluster.Network = k3sconfig.NetworkOf(cluster)
-	} else if slices.ContainsFunc(file.Documents, func(d *manifest.Document) bool { return d.Kind == "Cluster" }) {
+	case slices.ContainsFunc(file.Documents, func(d *manifest.Document) bool { return d.Kind == "Cluster" }):
 		fmt.Fprintf(command.ErrOrStderr(), "warning: %s: no Cluster in the file refers to it, so no clusterNetwork is applied\n", document)
 	}
 	in.Cluster.Born = k3sconfig.FixedValues(specOf(servers, file), in.Cluster.Network)
+	if o.show == showK3sConfig {
+		// config.yaml takes nothing from these, so their Secrets need not be in the file.
+		node.spec.Files, node.spec.Users = nil, nil
+		for host := range node.spec.Registries.Configs {
+			node.spec.Registries.Configs[host] = bootstrapv1.RegistryConfig{}
+		}
+	}
 	if in.Values, err = sources.Fetch(command.Context(), file, document.Key.Namespace, node.spec, in.Role); err != nil {
 		return fmt.Errorf("%s: %s.%w, in the file", document, node.field, err)
 	}
@@ -197,10 +216,10 @@ func (o renderOptions) admit(out io.Writer, document *manifest.Document, file *m
 	return nil
 }
 
-// specOf gives the defaults for a file that has no servers.
-func specOf(servers *manifest.Document, file *manifest.File) *bootstrapv1.KThreesConfigSpec {
-	if servers == nil {
+// specOf gives the defaults for a document that is nil.
+func specOf(document *manifest.Document, file *manifest.File) *bootstrapv1.KThreesConfigSpec {
+	if document == nil {
 		return &bootstrapv1.KThreesConfigSpec{}
 	}
-	return nodeOf(servers, file, "").spec
+	return nodeOf(document, file, "").spec
 }

@@ -13,7 +13,7 @@ func TestRenderGivesEachRoleItsConfig(t *testing.T) {
 	for role, want := range map[string]OmegaMatcher{
 		"init":   And(HavePrefix("cluster-init: true\n"), shared),
 		"server": And(HavePrefix(`server: "https://control-plane.invalid:6443"`), shared),
-		"agent":  MatchRegexp(`^server: .*\ntoken: "K10\w{64}::node:throw-away-agent-token"\nnode-label:\n  - "pool=a"\nkubelet-arg:\n  - "cloud-provider=external"\n$`),
+		"agent":  MatchRegexp(`^server: .*\ntoken: "K10\w{64}::node:throw-away-agent-token"\nnode-label:\n- "pool=a"\nkubelet-arg:\n- "cloud-provider=external"\n$`),
 	} {
 		got := run(site(g), "render", "--role", role, "--show", "k3s-config")
 		g.Expect(got.out, got.err, got.warnings).To(want)
@@ -25,7 +25,7 @@ func TestRenderTakesSourcesVersionsAndRangesFromTheFile(t *testing.T) {
 	for args, want := range map[string]OmegaMatcher{
 		"init":                         And(ContainSubstring("from-the-vault"), ContainSubstring("to the north."), ContainSubstring("PRIVATE KEY"), ContainSubstring("=v1.35.1+k3s1 ")),
 		"server --version 1.36.0+k3s1": And(ContainSubstring("=v1.36.0+k3s1 "), Not(ContainSubstring("PRIVATE KEY"))),
-		"agent":                        And(ContainSubstring("=v1.34.3+k3s2 "), ContainSubstring("10.45.0.0/16,fd00:45::/56,10.46.0.0/16,.svc")),
+		"agent":                        And(ContainSubstring("=v1.34.3+k3s2 "), ContainSubstring("10.45.0.0/16,fd00:45::/56,10.46.0.0/16,fd00:46::/112,.svc")),
 		"agent --version v1.33.0+k3s1": ContainSubstring("=v1.33.0+k3s1 "),
 	} {
 		got := run(site(g), strings.Fields("render --role "+args)...)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/util/keyutil"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,12 +26,12 @@ import (
 const throwAway = "throw-away"
 
 // throwAwayInputs gives the same credentials on every run, so that two previews can be compared.
-func throwAwayInputs(ctx context.Context, role k3sconfig.Role) (in k3sconfig.Inputs, err error) {
+func throwAwayInputs(ctx context.Context, role k3sconfig.Role, origin birth.Origin) (in k3sconfig.Inputs, err error) {
 	secrets := &manifest.File{}
 	add := func(purpose credentials.Purpose, data map[string][]byte) {
-		secrets.Documents = append(secrets.Documents, &manifest.Document{
+		utilruntime.Must(secrets.Add(&manifest.Document{
 			Kind: k3sconfig.SecretKind, Key: client.ObjectKey{Name: credentials.SecretName(throwAway, purpose)}, Object: &corev1.Secret{Data: data},
-		})
+		}))
 	}
 	for _, purpose := range []credentials.Purpose{credentials.ServerToken, credentials.AgentToken} {
 		add(purpose, map[string][]byte{credentials.ValueKey: []byte(credentials.SecretName(throwAway, purpose))})
@@ -48,7 +49,8 @@ func throwAwayInputs(ctx context.Context, role k3sconfig.Role) (in k3sconfig.Inp
 	if in.Authorities, err = store.Authorities(ctx); err != nil {
 		return in, err
 	}
-	in.Cluster.Token, in.Cluster.AgentPassword, err = store.Join(ctx, birth.Created, role)
+	in.Cluster.Adopted = origin == birth.Adopted
+	in.Cluster.Token, in.Cluster.AgentPassword, err = store.Join(ctx, origin, role)
 	return in, err
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func validateCommand() *cobra.Command {
-	var name, oldName string
+	var current, applied files
 	command := &cobra.Command{
 		Use:   "validate -f FILE [--old FILE]",
 		Short: "Name each field that the API server or the webhooks would refuse",
@@ -25,40 +25,43 @@ func validateCommand() *cobra.Command {
   git show HEAD:site-a.yaml | clusterctl k3s validate -f site-a.yaml --old -`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if name == "-" && oldName == "-" {
+			if slices.Contains(current.names, standardInput) && slices.Contains(applied.names, standardInput) {
 				return errors.New("only one of --file and --old can be standard input")
 			}
-			file, err := read(command, name)
+			file, err := current.read(command)
 			if err != nil {
 				return err
 			}
-			old := &manifest.File{}
-			if command.Flags().Changed("old") {
-				if old, err = read(command, oldName); err != nil {
-					return err
-				}
+			applied.recursive = current.recursive
+			old, err := applied.read(command)
+			if err != nil {
+				return err
 			}
 			return validate(command.OutOrStdout(), file, old)
 		},
 	}
-	fileFlag(command, &name)
-	command.Flags().StringVar(&oldName, "old", "", "the manifest as it is applied now, to check the change as an update of an initialized cluster")
+	current.addFlags(command)
+	command.Flags().StringArrayVar(&applied.names, "old", nil, "the manifest as it is applied now, to check the change as an update of an initialized cluster")
 	return command
 }
 
 func validate(out io.Writer, file, old *manifest.File) error {
 	var objects, refusals, warnings int
+	// A reference may be meant for an object whose kind or version is misspelt.
+	allRead := !slices.ContainsFunc(file.Documents, func(d *manifest.Document) bool { return d.Ours && d.Object == nil })
 	for _, document := range file.Documents {
-		if !document.Ours {
-			continue
+		var findings validation.Findings
+		if document.Ours {
+			objects, findings = objects+1, judge(document, file, old)
+		} else if allRead {
+			findings = judgeReferrer(document, file)
 		}
-		findings := judge(document, file, old)
-		if len(old.Documents) > 0 && document.Object != nil && old.Find(document.Kind, document.Key) == nil {
+		if document.Ours && len(old.Documents) > 0 && document.Object != nil && old.Find(document.Kind, document.Key) == nil {
 			findings = append(findings, validation.Finding{Field: "metadata.name", Problem: "is not in the old file, so the object is checked as a new one", Warning: true})
 		}
 		report(out, document, findings)
 		refused := len(findings.Refusals())
-		objects, refusals, warnings = objects+1, refusals+refused, warnings+len(findings)-refused
+		refusals, warnings = refusals+refused, warnings+len(findings)-refused
 	}
 	if refusals > 0 {
 		return fmt.Errorf("%s and %s in %s", counted(refusals, "error"), counted(warnings, "warning"), counted(objects, "KThrees object"))

@@ -59,7 +59,7 @@ func TestValidateNamesEachBadField(t *testing.T) {
 			[]string{`"0600"`, "0600", "replicas: 3", "replicas: 2", "/etc/key", "etc/key", "pool=a", "node-role.kubernetes.io/worker=a"},
 			[]string{"files[0].permissions: must be a string", "spec.replicas: 2 is even", "files[0].path: the path must be absolute", "spec.template.spec.agentConfig.nodeLabels[0]: the kubelet"},
 		},
-		"the Cluster's range":   {[]string{"tlsSan: [api.example.com]", "clusterCidr: 10.46.0.0/24"}, []string{"(from the Cluster's clusterNetwork)"}},
+		"the Cluster's range":   {[]string{"tlsSan: [api.example.com]", "clusterCidr: 10.46.0.0/24,fd00:45::/56"}, []string{"(from the Cluster's clusterNetwork)"}},
 		"the Machines' version": {[]string{"agentConfig: {nodeLabels: [pool=a]}", "serverConfig: {cloudProviderName: aws}"}, []string{"spec.template.spec.serverConfig.cloudProviderName"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -93,9 +93,9 @@ func TestValidateAsAnUpdate(t *testing.T) {
 	g.Expect(os.WriteFile(old, []byte(site(g, "replicas: 3", "replicas: 2")), 0o600)).To(Succeed())
 	g.Expect(run(site(g, "replicas: 3", "replicas: 2", "v1.35.1", "v1.36.0"), "validate", "--old", old).err).NotTo(HaveOccurred())
 
-	got := run(site(g, "v1.35.1", "v1.37.0", "tlsSan: [api.example.com]", "serviceCidr: 10.47.0.0/16"), "validate", "--old", old)
+	got := run(site(g, "v1.35.1", "v1.37.0", "tlsSan: [api.example.com]", "serviceCidr: 10.47.0.0/16,fd00:46::/112"), "validate", "--old", old)
 	g.Expect(got.err).To(MatchError(HavePrefix("2 errors")))
-	g.Expect(got.out).To(And(ContainSubstring("spec.version: v1.37.0+k3s1"), ContainSubstring(`born with "10.46.0.0/16"`)))
+	g.Expect(got.out).To(And(ContainSubstring("spec.version: v1.37.0+k3s1"), ContainSubstring(`born with "10.46.0.0/16,fd00:46::/112"`)))
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

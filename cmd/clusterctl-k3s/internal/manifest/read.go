@@ -2,12 +2,13 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"regexp"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
@@ -15,47 +16,66 @@ import (
 	"golang.org/x/text/transform"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 )
 
 // MaxSize bounds a file.
 const MaxSize = 16 << 20
 
-// Read reads every document of a file.
-func Read(input io.Reader) (*File, error) {
+// Read adds every document of a file, which is YAML or JSON.
+func (f *File) Read(input io.Reader) error {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(encoding.Nop.NewDecoder())), MaxSize+1))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(text) > MaxSize {
-		return nil, fmt.Errorf("is larger than %d MiB; split it by cluster", MaxSize>>20)
+		return fmt.Errorf("is larger than %d MiB; split it by cluster", MaxSize>>20)
 	}
 	// Files that were joined into one each bring their own mark.
 	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
 	if bytes.Contains(text, []byte("\r---")) {
-		return nil, errors.New("ends its lines with CR alone, at which kubectl does not split documents; save it with LF or CRLF")
+		return errors.New("ends its lines with CR alone, at which kubectl does not split documents; save it with LF or CRLF")
 	}
-	if err := checkSyntax(text); err != nil {
-		return nil, err
+	documents, err := split(text)
+	if err != nil {
+		return err
 	}
-
-	file := &File{}
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for {
-		document, err := documents.Read()
-		switch {
-		case errors.Is(err, io.EOF) && len(file.Documents) == 0:
-			return nil, errors.New("holds no object")
-		case errors.Is(err, io.EOF):
-			return file, nil
-		case err != nil:
-			return nil, err
+	before := len(f.Documents)
+	for _, document := range documents {
+		var value any
+		if err = utiljson.Unmarshal(document, &value); err == nil {
+			err = f.addValue(value)
 		}
-		if err := file.addYAML(document); err != nil {
-			return nil, fmt.Errorf("object %d: %w", len(file.Documents)+1, err)
+		if err != nil {
+			return fmt.Errorf("object %d: %w", len(f.Documents)-before+1, err)
 		}
 	}
+	return nil
 }
+
+// split gives each document as JSON, by kubectl's own decoder.
+func split(text []byte) (documents []json.RawMessage, err error) {
+	const lookAhead = 4096
+	for decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), lookAhead); err == nil; {
+		var document json.RawMessage
+		if err = decoder.Decode(&document); len(document) > 0 {
+			documents = append(documents, document)
+		}
+	}
+	problem := checkSyntax(text)
+	if !errors.Is(err, io.EOF) {
+		return nil, cmp.Or(problem, err)
+	}
+	// Several JSON objects in a row are no YAML, but each of them is.
+	if problem != nil && len(documents) > 0 && bytes.HasPrefix(bytes.TrimSpace(text), documents[0]) {
+		problem = nil
+		for _, document := range documents {
+			problem = cmp.Or(problem, checkSyntax(document))
+		}
+	}
+	return documents, problem
+}
+
+var unquotedTemplate = regexp.MustCompile(`[:-] +\{[{%]`)
 
 // checkSyntax reads the file as one stream, so that line numbers are the file's.
 func checkSyntax(text []byte) error {
@@ -64,6 +84,8 @@ func checkSyntax(text []byte) error {
 		var document yamlv3.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nil
+		} else if err != nil && unquotedTemplate.Match(text) {
+			return fmt.Errorf("%w; if a value starts with {{ or {%%, put the template in quotes", err)
 		} else if err != nil {
 			return err
 		}
@@ -73,10 +95,13 @@ func checkSyntax(text []byte) error {
 	}
 }
 
-// checkKeys finds a repeated key, whose first value kubectl drops in silence.
+// checkKeys finds a repeated key, whose first value kubectl drops in silence, and a template that YAML takes for a map.
 func checkKeys(node *yamlv3.Node) error {
 	lines := map[string]int{}
 	for i, child := range node.Content {
+		if node.Kind == yamlv3.MappingNode && i%2 == 0 && child.Kind == yamlv3.MappingNode {
+			return fmt.Errorf("line %d: YAML reads {{ }} as a map; put the template in quotes", child.Line)
+		}
 		if node.Kind == yamlv3.MappingNode && i%2 == 0 && child.Kind == yamlv3.ScalarNode && child.Value != "<<" {
 			if first, repeated := lines[child.Value]; repeated {
 				return fmt.Errorf("line %d: the key %q repeats that of line %d, whose value would be lost; merge the two", child.Line, child.Value, first)
@@ -90,19 +115,7 @@ func checkKeys(node *yamlv3.Node) error {
 	return nil
 }
 
-func (f *File) addYAML(document []byte) error {
-	encoded, err := yaml.YAMLToJSON(document)
-	if err != nil {
-		return err
-	}
-	var value any
-	if err := utiljson.Unmarshal(encoded, &value); err != nil {
-		return err
-	}
-	return f.add(value)
-}
-
-func (f *File) add(value any) error {
+func (f *File) addValue(value any) error {
 	fields, isObject := value.(map[string]any)
 	switch {
 	case value == nil, isObject && len(fields) == 0:
@@ -112,7 +125,7 @@ func (f *File) add(value any) error {
 	}
 	if items, isList := fields["items"].([]any); isList {
 		for _, item := range items {
-			if err := f.add(item); err != nil {
+			if err := f.addValue(item); err != nil {
 				return err
 			}
 		}
@@ -122,9 +135,5 @@ func (f *File) add(value any) error {
 	if err != nil {
 		return err
 	}
-	if document.Object != nil && document.Key.Name != "" && slices.ContainsFunc(f.Documents, func(d *Document) bool { return d.Kind == document.Kind && d.Key == document.Key }) {
-		return fmt.Errorf("%s is in the file twice, and the first would be lost; keep one", document)
-	}
-	f.Documents = append(f.Documents, document)
-	return nil
+	return f.Add(document)
 }

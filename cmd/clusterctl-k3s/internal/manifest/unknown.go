@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,11 +30,28 @@ func (s schema) unknownFields(at *field.Path, value any, node *structural.Struct
 			case node.AdditionalProperties != nil:
 				findings = append(findings, s.unknownFields(at.Key(name), value[name], node.AdditionalProperties.Structural)...)
 			default:
-				findings = append(findings, validation.Finding{Field: at.Child(name).String(), Problem: unknownField(s.suggest(at, name, node))})
+				findings = append(findings, validation.Finding{Field: at.Child(name).String(), Problem: cmp.Or(foreignField(name), unknownField(s.suggest(at, name, node)))})
 			}
 		}
 	}
 	return findings
+}
+
+var foreignCommands = regexp.MustCompile(`^(pre|post)(Kubeadm|RKE2|Start|K0s)Commands$`)
+
+// foreignField says where a field of another bootstrap provider goes, or gives "".
+func foreignField(name string) string {
+	const unknown = "is unknown, and would be lost; "
+	if match := foreignCommands.FindStringSubmatch(name); match != nil {
+		return unknown + "use " + match[1] + "K3sCommands"
+	}
+	key, isCloudInits := map[string]string{
+		"mounts": "mounts", "diskSetup": "disk_setup and fs_setup", "bootCommands": "bootcmd", "packages": "packages", "append": "write_files",
+	}[name]
+	if isCloudInits {
+		return unknown + "write it in extraUserData, as cloud-init's " + key
+	}
+	return ""
 }
 
 func unknownField(suggestion string) string {

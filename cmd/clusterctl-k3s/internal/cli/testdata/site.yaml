@@ -4,7 +4,7 @@ metadata: {name: site}
 spec:
   clusterNetwork:
     pods: {cidrBlocks: [10.45.0.0/16, "fd00:45::/56"]}
-    services: {cidrBlocks: [10.46.0.0/16]}
+    services: {cidrBlocks: [10.46.0.0/16, "fd00:46::/112"]}
   controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: KThreesControlPlane, name: site-servers}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
