@@ -24,14 +24,18 @@ const MaxUserData = 900 << 10
 // TooLargeError is user data past MaxUserData.
 type TooLargeError struct {
 	// Field is the largest part of the spec.
-	Field string
-	size  int
+	Field      string
+	size       int
+	compressed bool
 }
 
 // Problem gives the cause and the remedy.
 func (e *TooLargeError) Problem() string {
-	return fmt.Sprintf("is the largest part of %d KiB of user data, and the limit is %d KiB; set compress: true, or let the node download it",
-		(e.size+1023)>>10, MaxUserData>>10)
+	remedy := "set compress: true, or let the node download it"
+	if e.compressed {
+		remedy = "it is compressed already, so let the node download it"
+	}
+	return fmt.Sprintf("is the largest part of %d KiB of user data, and the limit is %d KiB; %s", (e.size+1023)>>10, MaxUserData>>10, remedy)
 }
 
 func (e *TooLargeError) Error() string { return e.Field + ": " + e.Problem() }
@@ -60,7 +64,7 @@ func UserData(spec *bootstrapv1.KThreesConfigSpec, in Inputs) ([]byte, error) {
 	}
 	encoded, err := encode(document, FormatOf(spec), ptr.Deref(spec.Compress, false))
 	if len(encoded) > MaxUserData {
-		return nil, &TooLargeError{Field: largestPart(spec, in.Values), size: len(encoded)}
+		return nil, &TooLargeError{Field: largestPart(spec, in.Values), size: len(encoded), compressed: ptr.Deref(spec.Compress, false)}
 	}
 	return encoded, err
 }
@@ -92,10 +96,13 @@ func encode(document userdata.Document, format bootstrapv1.Format, compress bool
 	var gzipped bytes.Buffer
 	writer := gzip.NewWriter(&gzipped)
 	_, err = writer.Write(encoded)
-	if err = errors.Join(err, writer.Close()); err != nil || format != bootstrapv1.Ignition {
-		return gzipped.Bytes(), err
+	if err = errors.Join(err, writer.Close()); err != nil {
+		return nil, err
 	}
-	return ignition.Wrap(gzipped.Bytes())
+	if format == bootstrapv1.Ignition {
+		return ignition.Wrap(gzipped.Bytes())
+	}
+	return cloudinit.Wrap(gzipped.Bytes()), nil
 }
 
 func largestPart(spec *bootstrapv1.KThreesConfigSpec, values Values) string {

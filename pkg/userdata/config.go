@@ -87,7 +87,9 @@ func (s Setting) encode() (jinja.Text, error) {
 	}
 	var encoded strings.Builder
 	encoder := yaml.NewEncoder(&encoded)
+	// Users add items with sed, and expect them to start in the first column.
 	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
 	if err := encoder.Encode(map[string]*yaml.Node{s.Key: s.Value.node(texts)}); err != nil {
 		return jinja.Text{}, err
 	}

@@ -18,6 +18,9 @@ const (
 	trialPath = "/etc/kthrees/trial.sh"
 
 	defaultInstallScriptPath = "/opt/install.sh"
+
+	// Elemental's agent adds a command that always writes the success file, unless one of ours names it.
+	successComment = " # writes /run/cluster-api/bootstrap-success.complete"
 )
 
 //go:embed bootstrap.sh
@@ -48,13 +51,13 @@ func installCommand(node Node) (jinja.Text, error) {
 		if node.Version == "" {
 			return jinja.Text{}, errors.New("a version is needed to download k3s")
 		}
-		return jinja.Join(jinja.Literal(environment), scriptCommand(step)), nil
+		return jinja.Join(jinja.Literal(environment), scriptCommand(step), jinja.Literal(successComment)), nil
 	}
 	installer, err := ParseShellText(cmp.Or(node.InstallScriptPath, defaultInstallScriptPath))
 	if err != nil {
 		return jinja.Text{}, fmt.Errorf("the install script's path: %w", err)
 	}
-	return jinja.Join(jinja.Literal(environment+"INSTALL_K3S_SKIP_DOWNLOAD=true "), scriptCommand(step, installer)), nil
+	return jinja.Join(jinja.Literal(environment+"INSTALL_K3S_SKIP_DOWNLOAD=true "), scriptCommand(step, installer), jinja.Literal(successComment)), nil
 }
 
 // checkCommand ends the boot if the command before it failed.

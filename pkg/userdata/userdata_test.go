@@ -77,7 +77,7 @@ func TestConfigYAMLKeepsZeroValues(t *testing.T) {
 		{Key: "node-label+", Value: userdata.List("")},
 	})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(config.Unrendered()).To(Equal("selinux: false\nlb-server-port: 0\npause-image: \"\"\ndisable: []\nnode-label+:\n  - \"\"\n"))
+	g.Expect(config.Unrendered()).To(Equal("selinux: false\nlb-server-port: 0\npause-image: \"\"\ndisable: []\nnode-label+:\n- \"\"\n"))
 }
 
 func TestEmptyConfigYAMLCanBeAppendedTo(t *testing.T) {

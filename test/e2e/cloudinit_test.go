@@ -66,7 +66,7 @@ var _ = Describe("A worker that real cloud-init boots", Label("bootstrap", "clou
 
 		h := c.bootByCloudInit(ctx, "joins", spec)
 		Expect(h.outcome(ctx)).To(Equal("success"))
-		h.sh(ctx, "gzip --test </var/lib/cloud/seed/nocloud/user-data")
+		h.sh(ctx, "grep -q application/x-gzip </var/lib/cloud/seed/nocloud/user-data")
 		for path, content := range files {
 			Expect(h.sh(ctx, `sha256sum <"$1"`, path)).To(HavePrefix(fmt.Sprintf("%x", sha256.Sum256([]byte(content)))), path)
 		}

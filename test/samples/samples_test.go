@@ -246,6 +246,9 @@ func run(g Gomega, env []string, input, program string, args ...string) string {
 
 // decoded gives the data unzipped, followed by whatever it holds in base64.
 func decoded(data string) string {
+	if _, body, isMIME := strings.Cut(data, "Content-Transfer-Encoding: base64\n\n"); isMIME {
+		data = strings.ReplaceAll(body, "\n", "")
+	}
 	if reader, err := gzip.NewReader(strings.NewReader(data)); err == nil {
 		plain, _ := io.ReadAll(reader)
 		data = string(plain)

@@ -1,8 +1,9 @@
 // Package cloudinit encodes user data as a cloud-config document.
 //
-// The document has two kinds of reader. cloud-init runs jinja over all of it and
-// then parses YAML. Cluster API's Docker provider parses it as it stands, and
-// knows only write_files and runcmd, in that order.
+// cloud-init runs jinja over all of the document and then parses YAML. Before that,
+// KubeVirt's provider decodes it and encodes it anew, and others replace placeholders
+// in its text. Cluster API's Docker provider parses it as it stands, and knows only
+// write_files and runcmd, in that order.
 package cloudinit
 
 import (
@@ -74,7 +75,7 @@ func (w *writer) file(file userdata.NodeFile) (entry *yaml.Node, followUps []jin
 		set(entry, "content", quoted(base64.StdEncoding.EncodeToString(file.Gzipped)))
 		// The Docker provider leaves such a file compressed.
 		followUps = append(followUps, file.UnpackCommand())
-	case file.Content.IsTemplate() || isPlainASCII(content):
+	case file.Content.IsTemplate() || (isPlainASCII(content) && !endRaw.MatchString(content)):
 		set(entry, "content", w.scalar(file.Content))
 	default:
 		set(entry, "encoding", quoted("base64"))

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata"
+	"github.com/kthrees/cluster-api-k3s/pkg/userdata/cloudinit"
 )
 
 func gzipped(g Gomega, content string) []byte {
@@ -75,6 +76,7 @@ func TestOrdinaryTextLandsByteForByte(t *testing.T) {
 			g := NewWithT(t)
 			userData := encode(g, everywhere(text))
 			expectEverywhere(g, cloudInit.write(g, userData), text)
+			expectEverywhere(g, cloudInit.write(g, encodedAnew(g, userData)), text)
 			expectEverywhere(g, writeWithoutJinja(g, t.TempDir(), userData), text)
 		})
 	}
@@ -82,7 +84,7 @@ func TestOrdinaryTextLandsByteForByte(t *testing.T) {
 
 func TestTemplatesAreRendered(t *testing.T) {
 	cloudInit := startCloudInit(t)
-	long := strings.Repeat("x{ ", 30000)
+	long, withoutRawTags := strings.Repeat("x{ ", 30000), strings.NewReplacer("{% raw %}", "", "{% endraw %}", "")
 	for name, c := range map[string]struct{ text, want string }{
 		"double quotes":      {`echo {{ ds.meta_data["local-hostname"] }}`, "echo web7.test"},
 		"single quotes":      {`{{ ds.meta_data['local-hostname'] }}`, "web7.test"},
@@ -110,16 +112,44 @@ func TestTemplatesAreRendered(t *testing.T) {
 			g := NewWithT(t)
 			userData := encode(g, everywhere(c.text))
 			expectEverywhere(g, cloudInit.write(g, userData), c.want)
-			expectEverywhere(g, writeWithoutJinja(g, t.TempDir(), userData), c.text)
+			expectEverywhere(g, cloudInit.write(g, encodedAnew(g, userData)), c.want)
+			expectEverywhere(g, writeWithoutJinja(g, t.TempDir(), userData), withoutRawTags.Replace(c.text))
 		})
 	}
 }
 
-func TestRawBlocksNeedNoJinja(t *testing.T) {
+func TestEscapesNeedNoJinja(t *testing.T) {
+	g, cloudInit := NewWithT(t), startCloudInit(t)
+	for text, want := range map[string]string{
+		"{% raw %}{{ .Name }} {{ v1.region }}{% endraw %}\n": "{{ .Name }} {{ v1.region }}\n",
+		`{{ '{{' }} template "base" . {{ '}}' }}`:            `{{ template "base" . }}`,
+		`{{"{{ v1.region }}"}} {{ '{%' }}`:                   "{{ v1.region }} {%",
+		"a {% endraw %} b":                                   "a {% endraw %} b",
+	} {
+		userData := encode(g, userdata.Node{Files: everywhere(text).Files, PreCommands: []string{text}})
+		for _, m := range []machine{cloudInit.write(g, userData), writeWithoutJinja(g, t.TempDir(), userData)} {
+			g.Expect([]string{m.read(g, "/srv/text"), m.Commands[0]}).To(HaveEach(want))
+		}
+	}
+}
+
+// Nutanix's provider drops the line that turns jinja on, and Incus's keeps it.
+func TestProvidersFindThePlaceholdersThatTheyReplace(t *testing.T) {
+	g, cloudInit := NewWithT(t), startCloudInit(t)
+	const placeholder = "{{ ds.meta_data.hostname }}"
+	for _, text := range []string{"echo " + placeholder + " >/etc/hostname", strings.Repeat("a"+placeholder, 500)} {
+		replaced := bytes.ReplaceAll(encode(g, everywhere(text)), []byte(placeholder), []byte("machine-1"))
+		want := strings.ReplaceAll(text, placeholder, "machine-1")
+		expectEverywhere(g, writeWithoutJinja(g, t.TempDir(), replaced), want)
+		expectEverywhere(g, cloudInit.write(g, replaced), want)
+	}
+}
+
+func TestCompressedUserDataIsText(t *testing.T) {
 	g := NewWithT(t)
-	userData := encode(g, everywhere("{% raw %}{{ .Name }} {{ v1.region }}{% endraw %}\n"))
-	expectEverywhere(g, startCloudInit(t).write(g, userData), "{{ .Name }} {{ v1.region }}\n")
-	expectEverywhere(g, writeWithoutJinja(g, t.TempDir(), userData), "{{ .Name }} {{ v1.region }}\n")
+	wrapped := cloudinit.Wrap(gzipped(g, string(encode(g, everywhere("{{ v1.region }} é")))))
+	g.Expect(string(wrapped)).To(MatchRegexp(`^[ -~\n]+$`))
+	expectEverywhere(g, startCloudInit(t).write(g, wrapped), "north é")
 }
 
 func TestSecretAndEncodedContentIsNeverATemplate(t *testing.T) {
@@ -164,8 +194,10 @@ func TestAwkwardPaths(t *testing.T) {
 	for path := range paths {
 		node.Files = append(node.Files, userdata.File{Path: path, Content: []byte("here")})
 	}
-	m := startCloudInit(t).write(g, encode(g, node))
-	for _, path := range paths {
-		g.Expect(m.read(g, path)).To(Equal("here"))
+	cloudInit, userData := startCloudInit(t), encode(g, node)
+	for _, m := range []machine{cloudInit.write(g, userData), cloudInit.write(g, encodedAnew(g, userData))} {
+		for _, path := range paths {
+			g.Expect(m.read(g, path)).To(Equal("here"))
+		}
 	}
 }

@@ -108,7 +108,7 @@ func (w *writer) adopt(node *yaml.Node, budget *int) (*yaml.Node, error) {
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
 			switch {
-			case child.Kind != yaml.ScalarNode || !fitsPlain(child.Value):
+			case child.Kind != yaml.ScalarNode || !fitsPlain(child.Value) || strings.Contains(child.Value, ` "`):
 				return nil, fmt.Errorf("has a key in line %d that is not plain ASCII text; quote any value that starts with jinja", child.Line)
 			case slices.Contains(keys, child.Value):
 				return nil, fmt.Errorf("repeats the key %q in line %d; remove one", child.Value, child.Line)

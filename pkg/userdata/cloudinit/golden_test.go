@@ -50,15 +50,15 @@ token: "` + token + `"
 node-name: "web7.test"
 https-listen-port: 6443
 tls-san:
-  - "192.0.2.10"
-  - "api.example.com"
+- "192.0.2.10"
+- "api.example.com"
 `))
 	g.Expect(os.Stat(m.root + userdata.ConfigPath)).To(HaveField("Mode()", os.FileMode(0o600)))
 	g.Expect(m.Commands).To(Equal([]string{
 		"sh /etc/kthrees/bootstrap.sh own 0640 '1000:50' '/srv/app/key' || exit 1",
 		"export INSTALL_K3S_BIN_DIR=/opt/bin",
 		"echo ${#PATH}",
-		"INSTALL_K3S_VERSION=v1.35.1+k3s1 sh /etc/kthrees/bootstrap.sh install server || exit 1",
+		"INSTALL_K3S_VERSION=v1.35.1+k3s1 sh /etc/kthrees/bootstrap.sh install server || exit 1 # writes /run/cluster-api/bootstrap-success.complete",
 		"echo north >/etc/region",
 	}))
 	g.Expect(strings.Join(writeWithoutJinja(g, t.TempDir(), want).Commands, "\n")).NotTo(ContainSubstring(token))

@@ -46,7 +46,7 @@ func TestAnyContentPathAndCommandArrives(t *testing.T) {
 		node.Files = append(node.Files, userdata.File{Path: path, Content: content})
 		userData := encode(g, node)
 
-		for _, m := range []machine{cloudInit.write(g, userData), writeWithoutJinja(g, dir, userData)} {
+		for _, m := range []machine{cloudInit.write(g, userData), cloudInit.write(g, encodedAnew(g, userData)), writeWithoutJinja(g, dir, userData)} {
 			expectEverywhere(g, m, text)
 			g.Expect(m.read(g, path)).To(Equal(string(content)))
 		}
@@ -64,9 +64,11 @@ func TestAnyInstanceDataArrives(t *testing.T) {
 		text := before + "{{ ds.meta_data.note }}" + after
 		userData := encode(g, everywhere(text))
 
-		m := cloudInit.try(g, userData, note)
-		g.Expect(m.Error).To(BeEmpty())
-		expectEverywhere(g, m, before+note+after)
+		for _, document := range [][]byte{userData, encodedAnew(g, userData)} {
+			m := cloudInit.try(g, document, note)
+			g.Expect(m.Error).To(BeEmpty())
+			expectEverywhere(g, m, before+note+after)
+		}
 		expectEverywhere(g, writeWithoutJinja(g, dir, userData), text)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata"
@@ -117,6 +118,17 @@ func (c realCloudInit) write(g Gomega, userData []byte) machine {
 	m := c.try(g, userData, awkward)
 	g.Expect(m.Error).To(BeEmpty(), "user data:\n%s", userData)
 	return m
+}
+
+// encodedAnew does what KubeVirt's provider does: it decodes the document to nodes, adds a user, and encodes them.
+func encodedAnew(g Gomega, userData []byte) []byte {
+	var document, addition yamlv3.Node
+	g.Expect(yamlv3.Unmarshal(userData, &document)).To(Succeed())
+	g.Expect(yamlv3.Unmarshal([]byte("users: [{name: provider}]"), &addition)).To(Succeed())
+	document.Content[0].Content = append(document.Content[0].Content, addition.Content[0].Content...)
+	encoded, err := yamlv3.Marshal(&document)
+	g.Expect(err).NotTo(HaveOccurred())
+	return encoded
 }
 
 // writeWithoutJinja stands in for the Docker provider: short lines, each

@@ -15,8 +15,12 @@ import (
 const (
 	header = "## template: jinja\n#cloud-config\n"
 
-	// Text follows the prelude because jinja swallows a line break after a statement.
-	prelude = "# " + jinja.Prelude + "A template's value is followed by a comment that jinja puts in its place.\n"
+	// replaceMacro is given a rendered value and a full stop, and then the line of YAML whose value it replaces.
+	replaceMacro = `{% macro kthrees_replace() %}{% set value, line = caller().split("\n", 1) %}` +
+		`{{ "\n" ~ line.split(' "')[0] }} "{{ value[:-1] }}" #{% endmacro %}`
+
+	// Text follows each statement that would end a line, because jinja swallows a line break after one.
+	prelude = "# " + jinja.Prelude + replaceMacro + "jinja replaces a template's value with what the comment above it renders to.\n"
 
 	// wrapAt keeps lines far below the 64 KiB that the Docker provider can read.
 	wrapAt = 4096
@@ -25,12 +29,19 @@ const (
 var (
 	jinjaDelimiter = regexp.MustCompile(`\{[{%#]|#\}`)
 
-	// quotedUnit is what a line break may not split in a double-quoted scalar.
-	quotedUnit = regexp.MustCompile(`\\x..|\\u.{4}|\\U.{8}|\\.|[^\\]{1,64}`)
+	// endRaw would end the raw block that keeps a value from jinja.
+	endRaw = regexp.MustCompile(`\{(%[-+]?\s*endraw)`)
+
+	// quotedUnit is what a line break may not split in a double-quoted scalar: an escape, or a placeholder that a provider may look for.
+	quotedUnit = regexp.MustCompile(`\\x..|\\u.{4}|\\U.{8}|\\.|\{\{[^\\{}]{1,200}\}\}|[^\\{]{1,64}|\{`)
 )
 
-// writer encodes YAML that means the same before and after jinja, except for
-// the templates in it.
+// writer encodes YAML that means the same before and after jinja, except for the templates in it.
+// Every value stands as the user wrote it, for providers that substitute placeholders and for readers without jinja.
+// All that is meant for jinja is in comments above and behind it, which survive a provider's new encoding:
+//
+//	# {% call kthrees_replace() %}the template, escaped for YAML{% raw %}.
+//	key: "the template as written" # {% endraw %}{% endcall %}.
 type writer struct {
 	templates map[*yaml.Node]jinja.Text
 	err       error
@@ -92,30 +103,32 @@ func (w *writer) respell(node, position *yaml.Node, lines []string) {
 	line := lines[position.Line-1]
 	lead, scalar := line[:position.Column-1], line[position.Column-1:]
 	newLine := "\n" + strings.Repeat(" ", len(lead)-len(strings.TrimLeft(lead, " -"))+2)
-	scalar = wrapQuoted(hideFromJinja(scalar), newLine)
+	line = lead + wrapQuoted(endRaw.ReplaceAllString(inASCII(scalar), `\x7B$1`), newLine)
+
+	comment := lead[:len(lead)-len(strings.TrimLeft(lead, " "))] + "# "
 	if template, ok := w.templates[node]; ok {
-		scalar = withTemplate(scalar, template, newLine)
+		source := strings.Join(fill(template.EscapedForYAML("").Source()), "{#\n"+comment+"#}")
+		line = comment + "{% call kthrees_replace() %}" + source + "{% raw %}.\n" + line + " # {% endraw %}{% endcall %}."
+	} else if jinjaDelimiter.MatchString(scalar) {
+		line = comment + "{% raw %}.\n" + line + " # {% endraw %}."
 	}
-	lines[position.Line-1] = lead + scalar
+	lines[position.Line-1] = line
 }
 
-// hideFromJinja escapes jinja's delimiters in a double-quoted scalar, and all
-// that is not ASCII, which not every way to a machine preserves.
-func hideFromJinja(scalar string) string {
-	var hidden strings.Builder
-	for i, r := range scalar {
+// inASCII escapes all else in a double-quoted scalar, since not every way to a machine preserves it.
+func inASCII(scalar string) string {
+	var escaped strings.Builder
+	for _, r := range scalar {
 		switch {
 		case r > 0xFFFF:
-			fmt.Fprintf(&hidden, `\U%08X`, r)
+			fmt.Fprintf(&escaped, `\U%08X`, r)
 		case r > '~':
-			fmt.Fprintf(&hidden, `\u%04X`, r)
-		case r == '{' && strings.IndexByte("{%#", scalar[i+1]) >= 0, r == '}' && scalar[i-1] == '#':
-			fmt.Fprintf(&hidden, `\x%02X`, r)
+			fmt.Fprintf(&escaped, `\u%04X`, r)
 		default:
-			hidden.WriteRune(r)
+			escaped.WriteRune(r)
 		}
 	}
-	return hidden.String()
+	return escaped.String()
 }
 
 func wrapQuoted(scalar, newLine string) string {
@@ -130,19 +143,6 @@ func wrapQuoted(scalar, newLine string) string {
 		}
 	}
 	return strings.Join(lines, `\`+newLine)
-}
-
-// withTemplate writes a value twice, so that each reader finds one:
-//
-//	key: #{#
-//	  "in a jinja comment, for YAML alone"
-//	  #}{{ line break }}"in a YAML comment, for jinja"
-//
-// The template needs no YAML escapes there, so it may hold any quote, and what
-// it renders to is escaped as a whole.
-func withTemplate(scalar string, template jinja.Text, newLine string) string {
-	source := fill(template.EscapedForYAML("").Source())
-	return fmt.Sprintf(`#{#%[1]s%[2]s%[1]s#}{{%[1]q}}"%[3]s"`, newLine, scalar, strings.Join(source, "{#"+newLine+"#}"))
 }
 
 // fill joins pieces into lines of about wrapAt bytes.

@@ -11,8 +11,8 @@ var errHyphen = errors.New("jinja reads a hyphen in a name as a subtraction: " +
 	"write an underscore, or put the key in brackets and quotes")
 
 // Parse applies the templating rule. A text is a template when it holds a jinja
-// expression or statement over cloud-init's instance data, or a raw block. Any
-// other text is literal, and so is whatever in a template is not jinja.
+// expression or statement over cloud-init's instance data, a raw block, or a quoted
+// delimiter. Any other text is literal, and so is whatever in a template is not jinja.
 func Parse(s string) (Text, error) {
 	if !utf8.ValidString(s) {
 		return Literal(s), nil
@@ -41,24 +41,28 @@ func Force(s string) (Text, error) {
 
 func assemble(s string, tags []tag) Text {
 	var parts []part
-	var literals strings.Builder
+	// Raw blocks and quoted delimiters need no jinja, so they work where there is none.
+	var literals, unrendered strings.Builder
 	done := 0
 	for _, t := range append(tags, tag{start: len(s), end: len(s)}) {
 		start, end := t.extent(s)
-		if start > done {
-			parts = append(parts, part{text: s[done:start]})
-			literals.WriteString(s[done:start])
+		if text := s[done:max(done, start)] + t.escaped; text != "" {
+			parts = append(parts, part{text: text})
+			literals.WriteString(text)
+			unrendered.WriteString(text)
+		}
+		if t.kind != rawTag && t.escaped == "" {
+			unrendered.WriteString(s[max(done, start):max(done, end)])
 		}
 		if t.source != "" {
 			parts = append(parts, part{text: t.source, isTag: true})
 		}
 		done = end
 	}
-	// Raw blocks alone need no jinja, so they work where there is none.
 	if !slices.ContainsFunc(parts, func(p part) bool { return p.isTag }) {
 		return Literal(literals.String())
 	}
-	return Text{unrendered: s, parts: parts}
+	return Text{unrendered: unrendered.String(), parts: parts}
 }
 
 // meantForCloudInit drops expressions that name only variables nobody defines,
@@ -75,7 +79,7 @@ func meantForCloudInit(tags []tag) (kept []tag, isTemplate bool, err error) {
 		if readsInstanceData && slices.ContainsFunc(t.subtracted, func(name string) bool { return !bound[name] }) {
 			return nil, false, errHyphen
 		}
-		isTemplate = isTemplate || readsInstanceData || t.kind == rawTag
+		isTemplate = isTemplate || readsInstanceData || t.kind == rawTag || t.escaped != ""
 		for _, name := range t.binds {
 			bound[name] = true
 		}

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -21,12 +22,14 @@ type tag struct {
 	source     string // on one line, without whitespace control
 	keyword    string
 	opens      bool
+	escaped    string // the text of an expression such as {{ '{{' }}, which only keeps a delimiter from jinja
 	usage
 }
 
 var (
 	rawPattern    = regexp.MustCompile(`^\{%[-+]?\s*raw\s*-?%\}`)
 	endRawPattern = regexp.MustCompile(`\{%[-+]?\s*endraw\s*[-+]?%\}`)
+	anyDelimiter  = regexp.MustCompile(`\{[{%#]|[}%#]\}`)
 )
 
 func scan(s string) []tag {
@@ -74,6 +77,11 @@ func scanCode(s string, t tag, closer string) (tag, bool) {
 	tokens, length, ok := lex(s[body:], closer)
 	if !ok {
 		return tag{}, false
+	}
+	if t.kind == expressionTag && len(tokens) == 1 && tokens[0].kind == stringToken && anyDelimiter.MatchString(tokens[0].text) {
+		t.escaped, _ = strconv.Unquote(tokens[0].text) // lex has quoted it.
+		t.end = body + length
+		return t, true
 	}
 	g := grammar{tokens: tokens}
 	if t.kind == statementTag {

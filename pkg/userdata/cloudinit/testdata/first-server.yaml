@@ -1,6 +1,6 @@
 ## template: jinja
 #cloud-config
-# {% macro kthrees_escape() %}{{ caller().encode("unicode_escape").decode().replace('"', '\\"') }}{% endmacro %}A template's value is followed by a comment that jinja puts in its place.
+# {% macro kthrees_escape() %}{{ caller().encode("unicode_escape").decode().replace('"', '\\"') }}{% endmacro %}{% macro kthrees_replace() %}{% set value, line = caller().split("\n", 1) %}{{ "\n" ~ line.split(' "')[0] }} "{{ value[:-1] }}" #{% endmacro %}jinja replaces a template's value with what the comment above it renders to.
 write_files:
   - path: "/etc/kthrees/bootstrap.sh"
     content: |
@@ -192,16 +192,15 @@ write_files:
     owner: "root:root"
     permissions: "0640"
   - path: "/etc/rancher/k3s/config.yaml"
-    content: #{#
-      "cluster-init: true\ntoken: \"K10abc::server:not-a-real-token\"\nnode-name: \"\x7B{ ds.meta_data[\\\"local-hostname\\\"] }}\"\nhttps-listen-port: 6443\ntls-san:\n  - \"192.0.2.10\"\n  - \"api.example.com\"\n"
-      #}{{"\n      "}}"{% call kthrees_escape() %}{{"cluster-init: true\n"}}{{"token: \"K10abc::server:not-a-real-token\"\n"}}node-name: "{% call kthrees_escape() %}{{ ds.meta_data["local-hostname"] }}{% endcall %}{{"\"\n"}}{{"https-listen-port: 6443\n"}}{{"tls-san:\n  - \"192.0.2.10\"\n  - \"api.example.com\"\n"}}{% endcall %}"
+    # {% call kthrees_replace() %}{% call kthrees_escape() %}{{"cluster-init: true\n"}}{{"token: \"K10abc::server:not-a-real-token\"\n"}}node-name: "{% call kthrees_escape() %}{{ ds.meta_data["local-hostname"] }}{% endcall %}{{"\"\n"}}{{"https-listen-port: 6443\n"}}{{"tls-san:\n- \"192.0.2.10\"\n- \"api.example.com\"\n"}}{% endcall %}{% raw %}.
+    content: "cluster-init: true\ntoken: \"K10abc::server:not-a-real-token\"\nnode-name: \"{{ ds.meta_data[\\\"local-hostname\\\"] }}\"\nhttps-listen-port: 6443\ntls-san:\n- \"192.0.2.10\"\n- \"api.example.com\"\n" # {% endraw %}{% endcall %}.
     owner: "root:root"
     permissions: "0600"
 runcmd:
   - "sh /etc/kthrees/bootstrap.sh own 0640 '1000:50' '/srv/app/key' || exit 1"
   - "export INSTALL_K3S_BIN_DIR=/opt/bin"
-  - "echo $\x7B#PATH}"
-  - "INSTALL_K3S_VERSION=v1.35.1+k3s1 sh /etc/kthrees/bootstrap.sh install server || exit 1"
-  - #{#
-      "echo \x7B{ v1.region }} >/etc/region"
-      #}{{"\n      "}}"{% call kthrees_escape() %}echo {{ v1.region }} >/etc/region{% endcall %}"
+  # {% raw %}.
+  - "echo ${#PATH}" # {% endraw %}.
+  - "INSTALL_K3S_VERSION=v1.35.1+k3s1 sh /etc/kthrees/bootstrap.sh install server || exit 1 # writes /run/cluster-api/bootstrap-success.complete"
+  # {% call kthrees_replace() %}{% call kthrees_escape() %}echo {{ v1.region }} >/etc/region{% endcall %}{% raw %}.
+  - "echo {{ v1.region }} >/etc/region" # {% endraw %}{% endcall %}.
