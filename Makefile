@@ -76,6 +76,8 @@ generate: $(TOOLS)/controller-gen $(TOOLS)/apidoc ## Write deep copies, CRDs, RB
 			output:rbac:dir=config/$$provider/rbac \
 			output:webhook:dir=config/$$provider/webhook; \
 	done
+	@# Cluster API's type for metadata forbids an empty map, which another provider has stored in every control plane.
+	sed -i '/^ *minProperties: 1$$/d' config/*/crd/bases/*.yaml
 	$(TOOLS)/apidoc -out docs/api.md config/*/crd/bases/*.yaml
 
 verify: ## Fail if a generated file, a go.mod or a go.sum is stale, or if the last release's API or CRDs are broken

@@ -50,9 +50,9 @@ write_operator_manifest() {
 		apiVersion: v1
 		kind: ConfigMap
 		metadata:
-		  name: $version
+		  name: $1-k3s-$version
 		  namespace: $namespace
-		  labels: {provider-components: $1-k3s}
+		  labels: {provider-components: $1-k3s, provider.cluster.x-k8s.io/version: $version}
 		data:
 		  metadata: |
 		$(sed 's/^./    &/' "$3/metadata.yaml")

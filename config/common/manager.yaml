@@ -78,4 +78,4 @@ spec:
           emptyDir: {sizeLimit: 21Gi}
         - name: serving-cert
           secret:
-            secretName: webhook-service-cert
+            secretName: CERTIFICATE

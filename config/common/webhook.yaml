@@ -27,6 +27,6 @@ spec:
   dnsNames:
     - SERVICE.NAMESPACE.svc
   issuerRef: {kind: Issuer, name: ISSUER}
-  secretName: webhook-service-cert
+  secretName: CERTIFICATE
   subject:
     organizations: [kthrees]

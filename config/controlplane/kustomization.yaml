@@ -12,6 +12,7 @@ resources:
   - crd/bases/controlplane.cluster.x-k8s.io_kthreescontrolplanes.yaml
   - crd/bases/controlplane.cluster.x-k8s.io_kthreescontrolplanetemplates.yaml
   - rbac/role.yaml
+  - rbac/aggregated.yaml
   - webhook/manifests.yaml
 components:
   - ../common

@@ -58,6 +58,7 @@ func (p Preflight) Upkeep(f *Facts) Upkeep {
 		CopyToken: p.Initialized && needsS3(f) == nil && !f.TokenCopied && s.ServerToken.Problem == "" && f.IsGenerated(s.ServerToken),
 	}
 	if wanted, stored := p.Birth, f.Birth; wanted != nil && (stored == nil || wanted.Initialized != stored.Initialized ||
+		wanted.FixedHasDropIns != stored.FixedHasDropIns || !maps.Equal(wanted.Fixed, stored.Fixed) ||
 		!maps.Equal(wanted.Generated, stored.Generated) || !slices.Equal(wanted.Restores, stored.Restores)) {
 		upkeep.Birth = wanted
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
@@ -25,6 +26,18 @@ func (v *Verdict) settleBirth(f *Facts) {
 	v.Birth.Initialized = v.Birth.Initialized || v.Initialized
 	v.Initialized, v.Founded = v.Birth.Initialized, v.Founded || v.Birth.Initialized
 	v.Birth.Generated = f.generated(v.Birth.Generated)
+	if !v.Birth.FixedHasDropIns {
+		v.Birth.Fixed, v.Birth.FixedHasDropIns = v.Birth.Fixed.WithDropInsOf(f.oldestConfig(), v.Birth.Network), true
+	}
+	v.Birth.Fixed, _ = v.Birth.Fixed.Corrected(f.BornWith) // The webhook refuses a malformed list.
+}
+
+// oldestConfig is closer to what the cluster was born with than the spec, which may have been edited since.
+func (f *Facts) oldestConfig() *bootstrapv1.KThreesConfigSpec {
+	if i := slices.IndexFunc(f.Servers, func(s Server) bool { return s.Config != nil }); i >= 0 {
+		return f.Servers[i].Config
+	}
+	return &f.Spec.Config
 }
 
 // showFounding reports whether a Secret exists that KThrees makes only after the birth record.
@@ -42,20 +55,17 @@ func (f *Facts) isInherited() bool {
 
 // adoptedBirth describes a cluster that another provider founded.
 func (f *Facts) adoptedBirth() *birth.Record {
-	// The spec may have been edited since, so the oldest server's config is closer to what the cluster was born with.
-	config := &f.Spec.Config
-	if i := slices.IndexFunc(f.Servers, func(s Server) bool { return s.Config != nil }); i >= 0 {
-		config = f.Servers[i].Config
-	}
 	// A move drops every status, and the site may be offline, so a server that has booted counts as having answered.
 	ranOnce := len(f.Servers) > 1 || slices.ContainsFunc(f.Servers, func(s Server) bool { return s.ProviderID != "" })
-	return &birth.Record{Origin: birth.Adopted, Initialized: ranOnce, Fixed: k3sconfig.FixedValues(config, k3sconfig.Network{})}
+	return &birth.Record{Origin: birth.Adopted, Initialized: ranOnce, Fixed: k3sconfig.FixedValues(f.oldestConfig(), k3sconfig.Network{}), FixedHasDropIns: true}
 }
 
 // NewBirth describes the cluster that is about to be founded.
 func (f *Facts) NewBirth() *birth.Record {
 	network := f.Cluster.Network
-	record := &birth.Record{Origin: birth.Created, Network: network, Fixed: k3sconfig.FixedValues(&f.Spec.Config, network), Generated: f.generated(nil)}
+	record := &birth.Record{
+		Origin: birth.Created, Network: network, Fixed: k3sconfig.FixedValues(&f.Spec.Config, network), FixedHasDropIns: true, Generated: f.generated(nil),
+	}
 	// A request that was ignored before the first server existed stays used.
 	if f.Birth != nil {
 		record.Restores = f.Birth.Restores

@@ -23,6 +23,8 @@ type Facts struct {
 	MarkedInitialized bool
 	// AllowedEtcdUpgrade is the version for which the user has waived the check of etcd's versions.
 	AllowedEtcdUpgrade string
+	// BornWith is the user's correction of the birth record's fixed values.
+	BornWith string
 	// Cluster is nil while none owns the control plane.
 	Cluster *Cluster
 	// Servers are ordered from oldest to newest.

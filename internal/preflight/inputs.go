@@ -40,7 +40,8 @@ func (v *Verdict) StaleInputs(f *Facts) (stale []string) {
 }
 
 func (v *Verdict) networkChanged(f *Facts) bool {
-	if v.Birth == nil || (v.Birth.Origin == birth.Created && !v.Founded) {
+	// An adopted cluster never got its clusterNetwork, so that field is no input of it.
+	if v.Birth == nil || v.Birth.Origin == birth.Adopted || !v.Founded {
 		return false
 	}
 	return !maps.Equal(k3sconfig.FixedValues(&f.Spec.Config, f.Cluster.Network), k3sconfig.FixedValues(&f.Spec.Config, v.Birth.Network))

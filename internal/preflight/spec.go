@@ -77,7 +77,7 @@ func (v *Verdict) fixedValueChanged(f *Facts) *plan.Why {
 	if len(changes) == 0 {
 		return nil
 	}
-	return plan.Because(plan.FixedValueChangedReason, "spec.kthreesConfigSpec.serverConfig.%s: %s", changes[0].Field(&f.Spec.Config), changes[0])
+	return plan.Because(plan.FixedValueChangedReason, "spec.kthreesConfigSpec.%s: %s", changes[0].Path(&f.Spec.Config), changes[0])
 }
 
 func (f *Facts) templateUnavailable() *plan.Why {

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
@@ -51,6 +52,19 @@ func TestAClusterWithoutABirthRecordIsAdoptedOnlyOnEvidence(t *testing.T) {
 			g.Expect(verdict).To(And(HaveField("Birth", BeNil()), HaveField("Initialized", true), HaveField("Credentials.Message", ContainSubstring("site-k3s-birth"))), name)
 		}
 	}
+}
+
+func TestARecordWithoutDropInsIsCorrectedOnceFromTheOldestServer(t *testing.T) {
+	g, f := NewWithT(t), running("v1.35.1+k3s1")
+	withBackend := func(backend string) *bootstrapv1.KThreesConfigSpec {
+		return &bootstrapv1.KThreesConfigSpec{Files: []bootstrapv1.File{{Path: "/etc/rancher/k3s/config.yaml.d/net.yaml", Content: "flannel-backend: " + backend}}}
+	}
+	f.Servers[0].Config, f.Spec.Config = withBackend("none"), *withBackend("host-gw")
+	f.Birth = preflight.Check(f, false).Birth
+	g.Expect(f.Birth.Fixed).To(HaveKeyWithValue("flannel-backend", "none"))
+
+	f.Servers[0].Config = withBackend("host-gw")
+	g.Expect(preflight.Check(f, false).Birth.Fixed).To(HaveKeyWithValue("flannel-backend", "none"))
 }
 
 func TestAnUpgradeOfEtcdIsHeldUntilItIsSafeOrAllowed(t *testing.T) {

@@ -32,6 +32,8 @@ type Record struct {
 	Network k3sconfig.Network `json:"network"`
 	// Fixed holds the values that every later server must share.
 	Fixed k3sconfig.Fixed `json:"fixed"`
+	// FixedHasDropIns is false if Fixed was worked out without the drop-ins among the files, as v0.5.0 did.
+	FixedHasDropIns bool `json:"fixedHasDropIns,omitempty"`
 	// Restores holds every restore request that was ever seen, oldest first, so that none runs twice.
 	// The operation record holds the progress of one that runs. Until that ends, it is Failed here.
 	Restores []plan.RestoreRecord `json:"restores,omitempty"`

@@ -3,6 +3,7 @@ package k3sconfig
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -36,18 +37,18 @@ var fixedSettings = []struct{ key, field, k3sDefault string }{
 	{"supervisor-metrics", "", "false"},
 }
 
-// FixedValues gives what a server with this spec would bring to a cluster with this network.
+// FixedValues gives what a server with this spec and its drop-ins would bring to a cluster with this network.
 func FixedValues(spec *bootstrapv1.KThreesConfigSpec, network Network) Fixed {
 	spec = spec.DeepCopy()
 	spec.Default()
 	config := userSettings(spec, JoiningServer, network)
+	for _, dropIn := range dropIns(spec) {
+		config.extra(dropIn.settings)
+	}
 
 	values := Fixed{}
 	for _, setting := range fixedSettings {
-		values[setting.key] = canonicalList(strings.Join(config.items(setting.key), ","))
-		if on, err := strconv.ParseBool(values[setting.key]); err == nil {
-			values[setting.key] = strconv.FormatBool(on)
-		}
+		values[setting.key] = canonicalValue(strings.Join(config.items(setting.key), ","))
 	}
 	values["cluster-dns"] = cmp.Or(values["cluster-dns"], defaultDNS(values["service-cidr"]))
 	values["disable-servicelb"] = strconv.FormatBool(slices.Contains(SplitList(config.items("disable")...), "servicelb"))
@@ -60,6 +61,46 @@ func FixedValues(spec *bootstrapv1.KThreesConfigSpec, network Network) Fixed {
 		}
 	}
 	return values
+}
+
+// WithDropInsOf corrects values that were worked out from this spec without its drop-ins.
+func (f Fixed) WithDropInsOf(spec *bootstrapv1.KThreesConfigSpec, network Network) Fixed {
+	withoutFiles := *spec
+	withoutFiles.Files = nil
+	with, without, corrected := FixedValues(spec, network), FixedValues(&withoutFiles, network), f
+	for _, setting := range fixedSettings {
+		if key := setting.key; with[key] != without[key] {
+			corrected = corrected.with(key, with.Effective(key))
+		}
+	}
+	return corrected
+}
+
+// Corrected applies a user's list of key=value, with spaces between them.
+func (f Fixed) Corrected(list string) (Fixed, error) {
+	corrected := f
+	for item := range strings.FieldsSeq(list) {
+		key, value, _ := strings.Cut(item, "=")
+		// Whether the servers run etcd decides which guards apply, so nobody may correct that.
+		if value == "" || key == "datastore" || Fixed(nil).Effective(key) == "" {
+			return f, fmt.Errorf("%q is not key=value with the key of a value that is fixed at birth, such as flannel-backend=none", item)
+		}
+		// The DNS address follows the Service range unless it was set.
+		if key == "service-cidr" && corrected.Effective("cluster-dns") == defaultDNS(corrected.Effective(key)) {
+			corrected = corrected.with("cluster-dns", defaultDNS(value))
+		}
+		corrected = corrected.with(key, canonicalValue(value))
+	}
+	return corrected, nil
+}
+
+func (f Fixed) with(key, value string) Fixed {
+	changed := Fixed{}
+	maps.Copy(changed, f)
+	if changed[key] = value; value == Fixed(nil).Effective(key) {
+		delete(changed, key)
+	}
+	return changed
 }
 
 // Effective gives a key's value, or else k3s's default.
@@ -94,6 +135,16 @@ func (c FixedChange) Field(spec *bootstrapv1.KThreesConfigSpec) string {
 	return cmp.Or(c.field, "extraConfig["+flag+"]")
 }
 
+// Path gives the part of a spec that decides the value, which may be a drop-in among its files.
+func (c FixedChange) Path(spec *bootstrapv1.KThreesConfigSpec) string {
+	for _, dropIn := range slices.Backward(dropIns(spec)) {
+		if dropIn.sets(strings.TrimSuffix(c.Key, "-servicelb")) {
+			return fmt.Sprintf("files[%d]", dropIn.index)
+		}
+	}
+	return "serverConfig." + c.Field(spec)
+}
+
 // String gives the cause and the remedy.
 func (c FixedChange) String() string {
 	return fmt.Sprintf("%s would be %q, but the cluster was born with %q and k3s lets no server join with another value; set it back", c.Key, c.Now, c.Born)
@@ -124,6 +175,13 @@ func SplitList(items ...string) []string {
 		}
 	}
 	return parts
+}
+
+func canonicalValue(value string) string {
+	if on, err := strconv.ParseBool(strings.TrimSpace(value)); err == nil {
+		return strconv.FormatBool(on)
+	}
+	return canonicalList(value)
 }
 
 // canonicalList spells ranges and addresses as k3s compares them: parsed, and in their given order.

@@ -65,6 +65,8 @@ func newOptions(fs *pflag.FlagSet, leaseName string) *Options {
 	fs.StringVar(&o.webhookCertName, "webhook-cert-name", "tls.crt", "The file name of the webhook server's certificate.")
 	fs.StringVar(&o.webhookKeyName, "webhook-key-name", "tls.key", "The file name of the webhook server's key.")
 	fs.StringSliceVar(&o.skipMigrationPhases, "skip-crd-migration-phases", nil, "Steps to leave out when a CRD changes: StorageVersionMigration, CleanupManagedFields.")
+	// The Cluster API Operator adds this flag to every provider for which a feature gate is set.
+	fs.String("feature-gates", "", "Accepted and ignored: KThrees has no feature gates.")
 	fs.BoolVar(&o.printVersion, "version", false, "Print the version and exit.")
 
 	flags.AddManagerOptions(fs, &o.diagnostics)

@@ -88,14 +88,25 @@ func CheckUpgrade(version string, running []k3sversion.Version) error {
 	return nil
 }
 
-func upgrade(at *field.Path, version, old string, cluster Cluster) Findings {
-	to, err := k3sversion.ParseRelease(version)
-	if err != nil || to.String() == k3sversion.Canonical(old) {
+// topologyHint is needed since Cluster API's own webhook lets no topology's version be lowered, or changed during an upgrade.
+const topologyHint = ". To take back the Cluster's version, annotate the Cluster with " + clusterv1.ClusterTopologyUnsafeUpdateVersionAnnotation
+
+func upgrade(at *field.Path, controlPlane *controlplanev1.KThreesControlPlane, old string, cluster Cluster) Findings {
+	version, parse := controlPlane.Spec.Version, k3sversion.ParseRelease
+	if isAirGapped(&controlPlane.Spec.KThreesConfigSpec) {
+		parse = k3sversion.Parse
+	}
+	to, err := parse(version)
+	if err != nil || k3sversion.Canonical(version) == k3sversion.Canonical(old) {
 		return nil
 	}
 	var c checker
 	if err := CheckUpgrade(version, cluster.Running); err != nil {
-		c.refuse(at.Child("version"), "%s: %v", to, err)
+		hint := ""
+		if isCopy(controlPlane, false) {
+			hint = topologyHint
+		}
+		c.refuse(at.Child("version"), "%s: %v%s", to, err, hint)
 	} else if len(cluster.Running) > 0 && !cluster.Born.HasExternalDatastore() {
 		if err := k3sversion.CheckEtcdUpgrade(cluster.Running[0], to); err != nil {
 			c.warn(at.Child("version"), "%s: %v. The upgrade is held unless the annotation %s names this version", to, err, controlplanev1.AllowEtcdUpgradeAnnotation)

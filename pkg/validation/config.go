@@ -54,17 +54,18 @@ func (c *checker) configSpec(at *field.Path, spec *bootstrapv1.KThreesConfigSpec
 	refused := len(c.findings.Refusals())
 
 	if spec.Version != "" {
-		c.release(at.Child("version"), spec.Version)
+		c.release(at.Child("version"), spec.Version, spec)
 	}
 	c.files(at.Child("files"), spec, in.onServers)
 	c.texts(at.Child("preK3sCommands"), spec.PreK3sCommands)
 	c.texts(at.Child("postK3sCommands"), spec.PostK3sCommands)
 	c.host(at, spec)
-	c.install(at.Child("install"), &spec.Install, ptr.Deref(spec.AgentConfig.AirGapped, false))
+	c.install(at.Child("install"), &spec.Install, isAirGapped(spec))
 	c.proxy(at.Child("proxy"), &spec.Proxy)
 	c.registries(at, spec)
 	c.agent(at.Child("agentConfig"), &spec.AgentConfig, in.onServers)
 	c.server(at.Child("serverConfig"), &spec.ServerConfig, in.network)
+	c.families(at, spec, in.network)
 	c.extraConfigs(at, spec, in.onServers)
 	c.forVersion(at, spec, cmp.Or(spec.Version, in.version), true)
 	if len(c.findings.Refusals()) == refused {
@@ -92,9 +93,15 @@ func (c *checker) trialRender(at *field.Path, spec *bootstrapv1.KThreesConfigSpe
 	}
 }
 
-func (c *checker) release(at *field.Path, version string) {
+func isAirGapped(spec *bootstrapv1.KThreesConfigSpec) bool {
+	return ptr.Deref(spec.AgentConfig.AirGapped, false)
+}
+
+// release lets an air-gapped node do without the +k3sN, since it downloads nothing.
+func (c *checker) release(at *field.Path, version string, spec *bootstrapv1.KThreesConfigSpec) {
+	_, malformed := k3sversion.Parse(version)
 	if _, err := k3sversion.ParseRelease(version); err != nil {
-		c.refuse(at, "%q: %v", version, err)
+		c.report(malformed == nil && isAirGapped(spec), at, "%q: %v", version, err)
 	}
 }
 

@@ -32,7 +32,7 @@ func ControlPlane(controlPlane, old *controlplanev1.KThreesControlPlane, cluster
 	check := func(c *checker, controlPlane *controlplanev1.KThreesControlPlane) {
 		c.replicas(at, &controlPlane.Spec)
 		c.versions(at, &controlPlane.Spec)
-		c.fixedValues(at, &controlPlane.Spec, cluster)
+		c.fixedValues(at, controlPlane, cluster)
 		c.snapshotBeforeUpgrade(at, &controlPlane.Spec.Rollout, &controlPlane.Spec.KThreesConfigSpec)
 	}
 	own := findingsOf(controlPlane, check)
@@ -41,7 +41,7 @@ func ControlPlane(controlPlane, old *controlplanev1.KThreesControlPlane, cluster
 		if asksForRestore(&controlPlane.Spec, &old.Spec) {
 			cluster.Running = nil // The servers go, and the controller compares the version with the snapshot's.
 		}
-		own = slices.Concat(own.sparing(findingsOf(old, check)), upgrade(at, controlPlane.Spec.Version, old.Spec.Version, cluster), stalePin(at, &controlPlane.Spec, &old.Spec))
+		own = slices.Concat(own.sparing(findingsOf(old, check)), upgrade(at, controlPlane, old.Spec.Version, cluster), stalePin(at, &controlPlane.Spec, &old.Spec))
 	case hasPast(controlPlane):
 		own = own.asWarnings()
 	}
@@ -88,18 +88,24 @@ func stalePin(at *field.Path, spec, old *controlplanev1.KThreesControlPlaneSpec)
 }
 
 func (c *checker) versions(at *field.Path, spec *controlplanev1.KThreesControlPlaneSpec) {
-	c.release(at.Child("version"), spec.Version)
+	c.release(at.Child("version"), spec.Version, &spec.KThreesConfigSpec)
 	if other := spec.KThreesConfigSpec.Version; other != "" && k3sversion.Canonical(other) != k3sversion.Canonical(spec.Version) {
 		c.refuse(at.Child("kthreesConfigSpec", "version"), "%q differs from spec.version; remove it, since spec.version is what the servers get", other)
 	}
 }
 
-func (c *checker) fixedValues(at *field.Path, spec *controlplanev1.KThreesControlPlaneSpec, cluster Cluster) {
+func (c *checker) fixedValues(at *field.Path, controlPlane *controlplanev1.KThreesControlPlane, cluster Cluster) {
+	born, err := cluster.Born.Corrected(controlPlane.Annotations[controlplanev1.BornWithAnnotation])
+	if err != nil {
+		c.refuse(field.NewPath("metadata", "annotations").Key(controlplanev1.BornWithAnnotation), "%v", err)
+	}
 	if cluster.Born == nil {
 		return
 	}
-	for _, change := range k3sconfig.FixedValues(&spec.KThreesConfigSpec, cluster.Network).ChangesFrom(cluster.Born) {
-		c.refuse(at.Child("kthreesConfigSpec", "serverConfig", change.Field(&spec.KThreesConfigSpec)), "%s", change)
+	config := &controlPlane.Spec.KThreesConfigSpec
+	for _, change := range k3sconfig.FixedValues(config, cluster.Network).ChangesFrom(born) {
+		c.refuse(at.Child("kthreesConfigSpec", change.Path(config)), "%s. If the servers do run with the new value, say so with the annotation %s",
+			change, controlplanev1.BornWithAnnotation)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -16,7 +17,57 @@ import (
 func Ranges(spec *bootstrapv1.KThreesConfigSpec, network k3sconfig.Network) Findings {
 	var c checker
 	c.ranges(field.NewPath("spec", "kthreesConfigSpec", "serverConfig"), &spec.ServerConfig, &network)
+	c.families(field.NewPath("spec", "kthreesConfigSpec"), spec, &network)
 	return c.findings
+}
+
+// families finds Pod and Service ranges of different IP versions, on which k3s exits. It gives one that is unset a single version.
+func (c *checker) families(at *field.Path, spec *bootstrapv1.KThreesConfigSpec, network *k3sconfig.Network) {
+	values := k3sconfig.FixedValues(spec, ptr.Deref(network, k3sconfig.Network{}))
+	pods, services := familyOf(values["cluster-cidr"]), familyOf(values["service-cidr"])
+	if pods == services || pods == unknownFamily || services == unknownFamily {
+		return
+	}
+	unset := pods == unsetFamily || services == unsetFamily
+	if unset && pods != dualStack && services != dualStack {
+		return
+	}
+	blamed, flag := "serviceCidr", "service-cidr"
+	if services == dualStack {
+		blamed, flag = "clusterCidr", "cluster-cidr"
+	}
+	c.report((unset && network == nil) || k3sconfig.MayBeSetOnHost(spec, flag), at.Child("serverConfig", blamed),
+		"the Pod range is %s and the Service range is %s, and k3s exits unless both have the same IP versions; add the missing range here or in the Cluster's clusterNetwork", pods, services)
+}
+
+// family is the IP versions of a list of ranges, as a message names them.
+type family string
+
+const (
+	unknownFamily family = ""
+	unsetFamily   family = "k3s's default"
+	ipv4Only      family = "IPv4"
+	ipv6Only      family = "IPv6"
+	dualStack     family = "dual-stack"
+)
+
+func familyOf(ranges string) family {
+	found := unsetFamily
+	for _, item := range k3sconfig.SplitList(ranges) {
+		prefix, err := netip.ParsePrefix(item)
+		if err != nil {
+			return unknownFamily
+		}
+		one := ipv6Only
+		if prefix.Addr().Is4() {
+			one = ipv4Only
+		}
+		if found != unsetFamily && found != one {
+			one = dualStack
+		}
+		found = one
+	}
+	return found
 }
 
 // rangeList is the effective value of clusterCidr or serviceCidr.

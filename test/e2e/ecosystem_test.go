@@ -119,7 +119,9 @@ spec:
 var _ = Describe("A cluster that changes its management cluster", Label("drop-in", "move"), func() {
 	It("is moved, scaled up there, and restored from a backup, with no server replaced and no restore request taken twice", func(ctx context.Context) {
 		second := useSecondCluster(ctx)
-		mustRun(ctx, "clusterctl", "init", "--bootstrap", "k3s", "--control-plane", "k3s", "--infrastructure", "docker", "--wait-providers")
+		By("installing both providers in one namespace there")
+		mustRun(ctx, "clusterctl", "init", "--infrastructure", "docker", "--bootstrap", "-", "--control-plane", "-", "--wait-providers")
+		mustRun(ctx, "clusterctl", "init", "--bootstrap", "k3s", "--control-plane", "k3s", "--target-namespace", "kthrees", "--wait-providers")
 		first.use()
 		c := createCluster(ctx, "move", clusterOptions{servers: 1, editControlPlane: withSnapshots})
 		c.createSecret(ctx, "s3", startBucket(ctx).secretData())

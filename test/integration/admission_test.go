@@ -37,6 +37,36 @@ func TestEveryKindIsValidated(t *testing.T) {
 	}
 }
 
+// Another provider stores this in every control plane, so exports, backups and moves hold it.
+func TestEmptyMetadataIsAccepted(t *testing.T) {
+	s := newSite(t)
+	const machines = `{metadata: {}, spec: {infrastructureRef: {apiGroup: a, kind: A, name: a}}}`
+	for _, manifest := range []string{
+		`controlplane.cluster.x-k8s.io/v1beta2, kind: KThreesControlPlane, spec: {version: ` + version + `, machineTemplate: ` + machines + `}`,
+		`controlplane.cluster.x-k8s.io/v1beta2, kind: KThreesControlPlaneTemplate, spec: {template: {metadata: {}, spec: {machineTemplate: ` + machines + `}}}`,
+		`bootstrap.cluster.x-k8s.io/v1beta2, kind: KThreesConfigTemplate, spec: {template: {metadata: {}, spec: {}}}`,
+	} {
+		s.create(s.parse(`{metadata: {name: exported}, apiVersion: ` + manifest + `}`))
+	}
+}
+
+func TestAFixedValueThatWasRecordedWrongCanBeCorrected(t *testing.T) {
+	s := newSite(t)
+	controlPlane := s.addControlPlane(nil)
+	s.firstServer()
+	s.initialize()
+	const dropIn = `spec: {kthreesConfigSpec: {files: [{path: /etc/rancher/k3s/config.yaml.d/net.yaml, content: "flannel-backend: none"}]}}`
+	bornWith := func(value string) string {
+		return `metadata: {annotations: {` + controlplanev1.BornWithAnnotation + `: ` + value + `}}`
+	}
+	s.Expect(s.tryPatch(`{` + dropIn + `}`)).To(And(refusal("spec.kthreesConfigSpec.files[0]"), refusal(controlplanev1.BornWithAnnotation)))
+	s.Expect(s.tryPatch(`{` + bornWith("datastore=external") + `}`)).To(refusal("is not key=value"))
+	s.patch(controlPlane, `{`+bornWith("flannel-backend=none")+`, `+dropIn+`}`)
+	s.Eventually(func() string { return string(s.secret("c-k3s-birth").Data["value"]) }).Should(ContainSubstring(`"flannel-backend":"none"`))
+
+	s.patch(controlPlane, `{`+bornWith("null")+`, spec: {kthreesConfigSpec: {files: null, serverConfig: {flannelBackend: none}}}}`)
+}
+
 func TestReplicasAreCheckedThroughScale(t *testing.T) {
 	s := newSite(t)
 	s.addControlPlane(nil)

@@ -88,7 +88,7 @@ func TestAnInheritedClusterIsAdoptedAsItIs(t *testing.T) {
 
 	s.expectCondition(controlPlane, clusterv1.MachinesUpToDateCondition, "UpToDate")
 	s.expectCondition(controlPlane, controlplanev1.CredentialsAvailableCondition, "Available")
-	s.expectCondition(controlPlane, controlplanev1.InputsCurrentCondition, "InputsChanged", "clusterNetwork")
+	s.expectCondition(controlPlane, controlplanev1.InputsCurrentCondition, "Current")
 	s.Expect(current(s, controlPlane)()).To(And(
 		HaveField("Status.Conditions", ContainElement(And(HaveField("Type", "SomebodyElses"), HaveField("Reason", "Inherited")))),
 		HaveField("Status.Conditions", Not(ContainElement(HaveField("Type", "Resized")))),
@@ -100,6 +100,7 @@ func TestAnInheritedClusterIsAdoptedAsItIs(t *testing.T) {
 		HaveField("Status.Conditions", ConsistOf(HaveField("Reason", "Ready"), HaveField("Reason", "NotPaused")))))
 	s.Eventually(s.servers).Should(ConsistOf(And(
 		HaveField("UID", stored["servers-a"].GetUID()), HaveField("Spec.FailureDomain", "north"),
+		HaveField("Spec.ReadinessGates", HaveLen(2)),
 		HaveField("Labels", HaveKeyWithValue(clusterv1.MachineControlPlaneNameLabel, "servers")),
 		HaveField("Annotations", And(HaveKey(controlplanev1.PreTerminateHookAnnotation), HaveKey(HaveSuffix("kthrees-server-configuration")))))))
 	s.Expect(s.secret("c-kubeconfig")).To(And(HaveField("Type", corev1.SecretTypeOpaque), HaveField("Data", HaveKeyWithValue("value", ContainSubstring("client-certificate-data")))))

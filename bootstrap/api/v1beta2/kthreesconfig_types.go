@@ -59,7 +59,7 @@ type KThreesConfigSpec struct {
 	// +optional
 	Format Format `json:"format,omitempty"`
 
-	// compress gzips the user data.
+	// compress gzips the user data, and wraps it in a form that is text.
 	// +optional
 	Compress *bool `json:"compress,omitempty"`
 

@@ -34,6 +34,11 @@ replacements:
         options: {delimiter: /, index: 0}
   - source: {kind: Certificate, fieldPath: metadata.name}
     targets:
+      # The Secret's name has the provider's prefix too, so that both providers can share a namespace.
+      - select: {kind: Certificate}
+        fieldPaths: [spec.secretName]
+      - select: {kind: Deployment}
+        fieldPaths: ["spec.template.spec.volumes.[name=serving-cert].secret.secretName"]
       - select: {group: admissionregistration.k8s.io}
         fieldPaths: ["metadata.annotations.[cert-manager.io/inject-ca-from]"]
         options: {delimiter: /, index: 1}

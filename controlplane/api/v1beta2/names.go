@@ -30,6 +30,9 @@ const (
 	// AllowEtcdUpgradeAnnotation names a version to which servers are upgraded although their etcd is too old for it.
 	AllowEtcdUpgradeAnnotation = "controlplane.cluster.x-k8s.io/kthrees-allow-etcd-upgrade"
 
+	// BornWithAnnotation corrects the birth record's fixed values, as key=value with spaces between them.
+	BornWithAnnotation = "controlplane.cluster.x-k8s.io/kthrees-born-with"
+
 	// VersionBeforeRestoreAnnotation says, as JSON with id, from and to, how spec.version was changed for a restore request.
 	// If that request is refused, the controller changes it back.
 	VersionBeforeRestoreAnnotation = "controlplane.cluster.x-k8s.io/kthrees-version-before-restore"

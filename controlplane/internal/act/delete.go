@@ -46,11 +46,15 @@ func (s scope) releaseHook(ctx context.Context, machine *clusterv1.Machine) erro
 	return s.annotate(ctx, machine.DeepCopy(), "", append(desired.OwnHooks(machine), controlplanev1.PreTerminateHookAnnotation)...)
 }
 
+func (s scope) skipDrain(ctx context.Context, machine *clusterv1.Machine) error {
+	return s.annotate(ctx, machine.DeepCopy(), "true", clusterv1.ExcludeNodeDrainingAnnotation, clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation)
+}
+
 // deleteAll skips the drain for a restore: no eviction could finish, and the data is being given up.
-func (s scope) deleteAll(ctx context.Context, skipDrain bool) (err error) {
+func (s scope) deleteAll(ctx context.Context, forRestore bool) (err error) {
 	for _, machine := range s.Servers {
-		if skipDrain {
-			err = errors.Join(err, s.annotate(ctx, machine.DeepCopy(), "true", clusterv1.ExcludeNodeDrainingAnnotation, clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation))
+		if forRestore {
+			err = errors.Join(err, s.skipDrain(ctx, machine))
 		}
 		err = errors.Join(err, s.delete(ctx, machine), s.releaseHook(ctx, machine))
 	}

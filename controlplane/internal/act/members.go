@@ -4,6 +4,7 @@ import (
 	"context"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -20,6 +21,12 @@ func (s scope) moveLeader(ctx context.Context, target workload.Target, action pl
 func (s scope) removeMember(ctx context.Context, target workload.Target, etcd plan.Etcd, action plan.Action) error {
 	if err := s.markEvicted(ctx, action); err != nil {
 		return err
+	}
+	// Cluster API before v1.14 drains again on each pass, which a server without its member could never finish.
+	if machine := s.Server(action.Member.Machine); machine != nil && observe.Describe(machine).Drained {
+		if err := s.skipDrain(ctx, machine); err != nil {
+			return err
+		}
 	}
 	return target.RemoveMember(ctx, etcd, action.Member)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
@@ -50,11 +51,15 @@ func (s Servers) OwnerRef() metav1.OwnerReference {
 	return *metav1.NewControllerRef(s.ControlPlane, ControlPlaneKind)
 }
 
-func (s Servers) gates() []clusterv1.MachineReadinessGate {
+// gates leaves a gate off an inherited Machine until that has the condition, or the Machine would turn Unknown meanwhile.
+func (s Servers) gates(current *clusterv1.Machine) []clusterv1.MachineReadinessGate {
+	gates := slices.Clone(OwnGates)
 	if s.ExternalDatastore {
-		return OwnGates[:1]
+		gates = gates[:1]
 	}
-	return OwnGates
+	return slices.DeleteFunc(gates, func(gate clusterv1.MachineReadinessGate) bool {
+		return current.UID != "" && !slices.Contains(current.Spec.ReadinessGates, gate) && !conditions.Has(current, gate.ConditionType)
+	})
 }
 
 // Labels are on every object of a server, whatever the template says.
@@ -93,7 +98,7 @@ func (s Servers) Machine(current *clusterv1.Machine) (*clusterv1.Machine, error)
 			InfrastructureRef: current.Spec.InfrastructureRef,
 			Deletion:          spec.Deletion,
 			Taints:            spec.Taints,
-			ReadinessGates: slices.Concat(s.gates(), slices.DeleteFunc(slices.Clone(spec.ReadinessGates), func(gate clusterv1.MachineReadinessGate) bool {
+			ReadinessGates: slices.Concat(s.gates(current), slices.DeleteFunc(slices.Clone(spec.ReadinessGates), func(gate clusterv1.MachineReadinessGate) bool {
 				return slices.Contains(OwnGates, clusterv1.MachineReadinessGate{ConditionType: gate.ConditionType})
 			})),
 		},

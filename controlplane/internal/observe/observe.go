@@ -81,6 +81,7 @@ func (v Observer) Observe(ctx context.Context, controlPlane *controlplanev1.KThr
 		Orphaning:          slices.Contains(controlPlane.Finalizers, metav1.FinalizerOrphanDependents),
 		MarkedInitialized:  ptr.Deref(controlPlane.Status.Initialization.ControlPlaneInitialized, false) || ptr.Deref(controlPlane.Status.Initialized, false),
 		AllowedEtcdUpgrade: controlPlane.Annotations[controlplanev1.AllowEtcdUpgradeAnnotation],
+		BornWith:           controlPlane.Annotations[controlplanev1.BornWithAnnotation],
 	}
 	o.observeCluster()
 	if o.Servers, o.Workers, err = v.machines(ctx, controlPlane); err != nil {

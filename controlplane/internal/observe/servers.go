@@ -84,7 +84,7 @@ func Describe(machine *clusterv1.Machine) plan.Machine {
 		Evicted:       has(controlplanev1.EvictedAnnotation),
 		Deleting:      !machine.DeletionTimestamp.IsZero(),
 		Hooked:        len(desired.OwnHooks(machine)) > 0,
-		Drained:       machine.Status.Deletion != nil && !machine.Status.Deletion.WaitForPreTerminateHookStartTime.IsZero(),
+		Drained:       awaitsOnlyHooks(machine),
 	}
 	for _, address := range machine.Status.Addresses {
 		switch address.Type {
@@ -107,6 +107,12 @@ func Describe(machine *clusterv1.Machine) plan.Machine {
 		m.Replaces = &plan.Remediation{Machine: replaces.Machine, At: replaces.Timestamp.Time, Retries: replaces.RetryCount}
 	}
 	return m
+}
+
+// awaitsOnlyHooks also goes by the condition, since Cluster API before v1.14 notes no time.
+func awaitsOnlyHooks(machine *clusterv1.Machine) bool {
+	return (machine.Status.Deletion != nil && !machine.Status.Deletion.WaitForPreTerminateHookStartTime.IsZero()) ||
+		conditions.GetReason(machine, clusterv1.MachineDeletingCondition) == clusterv1.MachineDeletingWaitingForPreTerminateHookReason
 }
 
 // progress repeats no message of another provider, since those may quote a user's commands.

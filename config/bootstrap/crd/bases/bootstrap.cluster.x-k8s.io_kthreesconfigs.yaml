@@ -135,7 +135,8 @@ spec:
                     type: string
                 type: object
               compress:
-                description: compress gzips the user data.
+                description: compress gzips the user data, and wraps it in a form
+                  that is text.
                 type: boolean
               extraUserData:
                 description: extraUserData is a cloud-config document, or under Ignition
@@ -921,7 +922,8 @@ spec:
                     type: string
                 type: object
               compress:
-                description: compress gzips the user data.
+                description: compress gzips the user data, and wraps it in a form
+                  that is text.
                 type: boolean
               extraUserData:
                 description: extraUserData is a cloud-config document, or under Ignition

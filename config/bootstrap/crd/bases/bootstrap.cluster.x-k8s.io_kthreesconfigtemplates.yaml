@@ -50,7 +50,6 @@ spec:
                   metadata:
                     description: metadata holds the labels and annotations of each
                       new KThreesConfig.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:
@@ -168,7 +167,8 @@ spec:
                             type: string
                         type: object
                       compress:
-                        description: compress gzips the user data.
+                        description: compress gzips the user data, and wraps it in
+                          a form that is text.
                         type: boolean
                       extraUserData:
                         description: extraUserData is a cloud-config document, or
@@ -791,7 +791,6 @@ spec:
                   metadata:
                     description: metadata holds the labels and annotations of each
                       new KThreesConfig.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:
@@ -909,7 +908,8 @@ spec:
                             type: string
                         type: object
                       compress:
-                        description: compress gzips the user data.
+                        description: compress gzips the user data, and wraps it in
+                          a form that is text.
                         type: boolean
                       extraUserData:
                         description: extraUserData is a cloud-config document, or

@@ -247,7 +247,8 @@ spec:
                         type: string
                     type: object
                   compress:
-                    description: compress gzips the user data.
+                    description: compress gzips the user data, and wraps it in a form
+                      that is text.
                     type: boolean
                   extraUserData:
                     description: extraUserData is a cloud-config document, or under
@@ -848,7 +849,6 @@ spec:
 
                       In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
                       types. When that happens, this hack should be revisited.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:
@@ -1660,7 +1660,8 @@ spec:
                         type: string
                     type: object
                   compress:
-                    description: compress gzips the user data.
+                    description: compress gzips the user data, and wraps it in a form
+                      that is text.
                     type: boolean
                   extraUserData:
                     description: extraUserData is a cloud-config document, or under
@@ -2288,7 +2289,6 @@ spec:
                     description: |-
                       metadata holds labels and annotations for each Machine, its KThreesConfig and its infrastructure machine.
                       They change in place.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:

@@ -55,7 +55,6 @@ spec:
                   metadata:
                     description: metadata holds the labels and annotations of each
                       KThreesControlPlane.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:
@@ -251,7 +250,8 @@ spec:
                                 type: string
                             type: object
                           compress:
-                            description: compress gzips the user data.
+                            description: compress gzips the user data, and wraps it
+                              in a form that is text.
                             type: boolean
                           extraUserData:
                             description: extraUserData is a cloud-config document,
@@ -894,7 +894,6 @@ spec:
                             description: |-
                               metadata holds labels and annotations for each Machine, its KThreesConfig and its infrastructure machine.
                               They change in place.
-                            minProperties: 1
                             properties:
                               annotations:
                                 additionalProperties:
