@@ -103,6 +103,8 @@ var _ = Describe("A server with a troublesome bucket", Label("recovery", "bucket
 		// The Docker provider's load balancer closes a connection after 50 seconds of silence.
 		s3.acceptUploadsSlowly(65 * time.Second)
 		askForUpgrade(ctx)
+		By("ending the pause that the refused uploads have left")
+		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.RemediationStrategy.MaxRetry = nil })
 		Eventually(ctx, func(g Gomega) []string {
 			if s3.delayedUploads() > 1 {
 				StopTrying("the slow upload was given up, and begun again").Now()
