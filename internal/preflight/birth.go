@@ -29,7 +29,7 @@ func (v *Verdict) settleBirth(f *Facts) {
 	if !v.Birth.FixedHasDropIns {
 		v.Birth.Fixed, v.Birth.FixedHasDropIns = v.Birth.Fixed.WithDropInsOf(f.oldestConfig(), v.Birth.Network), true
 	}
-	v.Birth.Fixed, _ = v.Birth.Fixed.Corrected(f.BornWith) // The webhook refuses a malformed list.
+	v.Birth.Fixed, _ = v.Birth.Fixed.Corrected(f.BornWith) // StaleInputs reports a malformed list.
 }
 
 // oldestConfig is closer to what the cluster was born with than the spec, which may have been edited since.

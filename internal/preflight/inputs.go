@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
@@ -31,6 +32,9 @@ func (v *Verdict) StaleInputs(f *Facts) (stale []string) {
 	}
 	for _, input := range slices.Sorted(maps.Keys(behind)) {
 		stale = append(stale, fmt.Sprintf("Machines made before %s changed: %s. Set spec.rollout.after to replace them", input, strings.Join(behind[input], ", ")))
+	}
+	if _, err := k3sconfig.Fixed(nil).Corrected(f.BornWith); err != nil {
+		stale = append(stale, fmt.Sprintf("The annotation %s is ignored: %v", controlplanev1.BornWithAnnotation, err))
 	}
 	if v.networkChanged(f) {
 		stale = append(stale, fmt.Sprintf(

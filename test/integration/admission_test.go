@@ -60,7 +60,8 @@ func TestAFixedValueThatWasRecordedWrongCanBeCorrected(t *testing.T) {
 		return `metadata: {annotations: {` + controlplanev1.BornWithAnnotation + `: ` + value + `}}`
 	}
 	s.Expect(s.tryPatch(`{` + dropIn + `}`)).To(And(refusal("spec.kthreesConfigSpec.files[0]"), refusal(controlplanev1.BornWithAnnotation)))
-	s.Expect(s.tryPatch(`{` + bornWith("datastore=external") + `}`)).To(refusal("is not key=value"))
+	s.patch(controlPlane, `{`+bornWith("datastore=external")+`}`)
+	s.expectCondition(controlPlane, controlplanev1.InputsCurrentCondition, "InputsChanged", "is not key=value")
 	s.patch(controlPlane, `{`+bornWith("flannel-backend=none")+`, `+dropIn+`}`)
 	s.Eventually(func() string { return string(s.secret("c-k3s-birth").Data["value"]) }).Should(ContainSubstring(`"flannel-backend":"none"`))
 
