@@ -46,6 +46,7 @@ func node(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, error)
 		Restore:              in.Restore,
 		TrialRun:             in.TrialRun && in.Role == JoiningServer && spec.ServerConfig.Datastore == nil,
 		Host:                 Host(spec, in.Values),
+		DataDir:              dataDirOf(spec, in.Role),
 	}
 	for _, given := range spec.Files {
 		// Only an inherited spec has a relative or repeated path. It means what cloud-init has always made of it.
@@ -88,11 +89,15 @@ func CheckDataDir(dir string) error {
 	return nil
 }
 
-func serverFiles(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (files []userdata.File, err error) {
-	dataDir := "/var/lib/rancher/k3s"
-	if given := userSettings(spec, in.Role, Network{}).items("data-dir"); len(given) > 0 {
-		dataDir = given[0]
+func dataDirOf(spec *bootstrapv1.KThreesConfigSpec, role Role) string {
+	if given := userSettings(spec, role, Network{}).items("data-dir"); len(given) > 0 {
+		return path.Clean(given[0])
 	}
+	return "/var/lib/rancher/k3s"
+}
+
+func serverFiles(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (files []userdata.File, err error) {
+	dataDir := dataDirOf(spec, in.Role)
 	if err := CheckDataDir(dataDir); err != nil {
 		return nil, fmt.Errorf("extraConfig[data-dir]: %w", err)
 	}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: install ROLE [INSTALLER] | own MODE OWNER FILE | unpack SIZE FILE | failed STATUS NAME
+# Usage: install ROLE [INSTALLER] | uncover | own MODE OWNER FILE | unpack SIZE FILE | failed STATUS NAME
 root=${KTHREES_ROOT:-}
 config=$root/etc/rancher/k3s/config.yaml
 state=$root/run/cluster-api
@@ -155,6 +155,7 @@ step_install() {
 	elif [ -n "${KTHREES_ARTIFACT_URL:-}${KTHREES_BINARY_SHA256:-}" ]; then
 		fetch_binary
 	fi
+	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
 	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
 	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
 	install_k3s
@@ -162,6 +163,10 @@ step_install() {
 	! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
 	await_k3s
 	mkdir -p "$state" && echo success >"$sentinel"
+}
+
+step_uncover() {
+	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && uncover_all; }
 }
 
 step_own() {

@@ -25,12 +25,10 @@ func (r *Restore) files() []NodeFile {
 	if r == nil {
 		return nil
 	}
-	variable := func(name, value string) jinja.Text {
-		return jinja.Join(jinja.Literal(name+"="), jinja.Literal(value).ShellWord(), jinja.Literal("\n"))
-	}
 	skip := map[bool]string{true: "true"}[r.SkipVerify]
 	files := []NodeFile{privateFile("/etc/kthrees/restore.sh", jinja.Join(
-		variable("snapshot_url", r.URL), variable("snapshot_sha256", r.SHA256), variable("snapshot_proxy", r.Proxy), variable("snapshot_insecure", skip),
+		shellVariable("snapshot_url", r.URL), shellVariable("snapshot_sha256", r.SHA256),
+		shellVariable("snapshot_proxy", r.Proxy), shellVariable("snapshot_insecure", skip),
 		jinja.Literal(restoreScript)))}
 	if strings.TrimSpace(string(r.CA)) != "" {
 		files = append(files, privateFile("/etc/kthrees/restore-ca.crt", jinja.Literal(string(r.CA))))

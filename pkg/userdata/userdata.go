@@ -43,6 +43,8 @@ type Node struct {
 	Restore *Restore
 	// TrialRun makes a server run k3s on its own first, and join only if that works.
 	TrialRun bool
+	// DataDir is where Files expects k3s's data. Those files follow it to a disk or a directory that the user sets up.
+	DataDir string
 	Host
 }
 
@@ -71,6 +73,8 @@ type NTP struct{ Servers []string }
 type Document struct {
 	Files    []NodeFile
 	Commands []jinja.Text
+	// FirstCommands are for a boot system that mounts disks after it has written the files. They run before anything touches those.
+	FirstCommands []jinja.Text
 	Host
 }
 
@@ -94,7 +98,11 @@ func Build(node Node) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	return Document{Files: files, Commands: slices.Concat(pre, []jinja.Text{install}, post), Host: node.Host}, nil
+	document := Document{Files: files, Commands: slices.Concat(pre, []jinja.Text{install}, post), Host: node.Host}
+	if node.mayMoveData() && node.Extra != "" {
+		document.FirstCommands = []jinja.Text{scriptCommand("uncover")}
+	}
+	return document, nil
 }
 
 // nodeFiles puts the script first and config.yaml last. Writing stops at the
@@ -122,6 +130,9 @@ func nodeFiles(node Node) ([]NodeFile, error) {
 	files = append(files, node.Restore.files()...)
 	if node.TrialRun {
 		files = append(files, privateFile(trialPath, withoutComments(trialScript)))
+	}
+	if node.mayMoveData() {
+		files = append(files, node.dataDirFile())
 	}
 	config, err := ConfigYAML(node.Config)
 	if err != nil {

@@ -31,7 +31,7 @@ func (m machine) equip(g Gomega, standIns map[string]string) {
 	}
 	g.Expect(os.Mkdir(m.root+"/bin", 0o755)).To(Succeed())
 	g.Expect(os.WriteFile(m.root+"/log", nil, 0o600)).To(Succeed())
-	for tool := range strings.FieldsSeq("sh cat chmod chown cp cut env flock grep gzip head ln mkdir mktemp mv rm sed sha256sum tail timeout touch tr wc") {
+	for tool := range strings.FieldsSeq("sh cat chmod chown cp cut env flock grep gzip head ln mkdir mktemp mv rm rmdir sed sha256sum tail timeout touch tr wc") {
 		path, err := exec.LookPath(tool)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(os.Symlink(path, m.root+"/bin/"+tool)).To(Succeed())

@@ -29,6 +29,9 @@ func Encode(document userdata.Document) ([]byte, error) {
 		return nil, fmt.Errorf("extraUserData: %w", err)
 	}
 	var files, commands, users []*yaml.Node
+	for _, command := range document.FirstCommands {
+		commands = append(commands, w.scalar(command))
+	}
 	for _, file := range document.Files {
 		entry, followUps := w.file(file)
 		files = append(files, entry)

@@ -152,12 +152,17 @@ write_files:
       	elif [ -n "${KTHREES_ARTIFACT_URL:-}${KTHREES_BINARY_SHA256:-}" ]; then
       		fetch_binary
       	fi
+      	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
       	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
       	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
       	install_k3s
       	! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
       	await_k3s
       	mkdir -p "$state" && echo success >"$sentinel"
+      }
+
+      step_uncover() {
+      	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && uncover_all; }
       }
 
       step_own() {
