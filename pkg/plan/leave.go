@@ -135,7 +135,7 @@ func (s *State) remove(m Machine, member Member) Action {
 		Why: *Because(RemovingMemberReason, "Removing member %s of Machine %s from etcd", member, m.Name)}
 }
 
-// nextLeader picks the voter that will stay longest, so that leadership moves once in a rollout.
+// nextLeader picks, of the voters that have dropped out least, the one that will stay longest, so that leadership moves once in a rollout.
 func (s *State) nextLeader(leader Member) Member {
 	timeLeft := func(member Member) int {
 		i := slices.IndexFunc(s.Machines, func(m Machine) bool { return m.Name == member.Machine })
@@ -147,7 +147,9 @@ func (s *State) nextLeader(leader Member) Member {
 		}
 		return len(s.Machines) + i
 	}
-	return slices.MaxFunc(s.stayingVoters(leader), func(a, b Member) int { return cmp.Compare(timeLeft(a), timeLeft(b)) })
+	return slices.MaxFunc(s.stayingVoters(leader), func(a, b Member) int {
+		return cmp.Or(cmp.Compare(b.History.Drops, a.History.Drops), cmp.Compare(timeLeft(a), timeLeft(b)))
+	})
 }
 
 func removalPending(member Member) *Why {

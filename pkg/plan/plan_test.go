@@ -126,6 +126,12 @@ func TestTheSuccessorOfTheOnlyServerJoinsAtItsAddress(t *testing.T) {
 	NewWithT(t).Expect(plan.Decide(*s)).To(And(HaveField("Kind", plan.CreateMachine), HaveField("JoinAt", "192.0.2.1")))
 }
 
+func TestLeadershipGoesToAVoterThatKeepsRunning(t *testing.T) {
+	s := settled()
+	s.Machines[0].Deleting, s.Machines[0].Drained, s.Etcd.Members[2].History.Drops = true, true, 2
+	NewWithT(t).Expect(plan.Decide(*s)).To(And(HaveField("Kind", plan.MoveLeader), HaveField("Successor.Machine", "b")))
+}
+
 func TestAgeAndExpiry(t *testing.T) {
 	const day = plan.Day
 	for name, c := range map[string]struct {

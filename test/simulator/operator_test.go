@@ -10,6 +10,9 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
+// looksAround is how many minutes without a step pass before an operator sees to the hosts that have no Machine, unasked.
+const looksAround = 60
+
 // settle ends all faults, and expects the spec or an honest refusal. What needs an operator is done only once a condition asks for it.
 func (h *history) settle() {
 	h.note("FAULTS END")
@@ -92,7 +95,9 @@ func (h *history) followAdvice(d decision.Decision, waits int) {
 	for _, s := range h.servers {
 		switch {
 		case s.membership == former:
-			s.dead = s.dead || says("hut it down")
+			s.dead = s.dead || says("hut it down") || waits > looksAround
+		case !s.hasMachine && s.nodeDeleted && waits > looksAround:
+			s.nodeDeleted = false
 		case !s.hasMachine && s.isMember() && !s.dead && says("A server without a Machine"):
 			s.dead = true
 		case !s.hasMachine && s.isMember() && !s.dead && says("If its Machine is missing, restore that"):
