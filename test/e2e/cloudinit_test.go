@@ -76,14 +76,15 @@ var _ = Describe("A worker that real cloud-init boots", Label("bootstrap", "clou
 		Expect(c.machine(ctx, Default, string(h)).Status.NodeRef.Name).To(Equal(string(h) + "-r7"))
 	})
 
-	It("finds its files on a disk that cloud-init mounts over them", func(ctx context.Context) {
+	It("finds its files on a disk that cloud-init mounts over them", Label("data-disk"), func(ctx context.Context) {
 		const path = "/var/lib/rancher/k3s/agent/etc/note"
 		spec := withoutCloud()
 		spec.AgentConfig.AirGapped, spec.Files = new(true), []bootstrapv1.File{{Path: path, Content: "here", Owner: "1234"}}
-		spec.ExtraUserData = "bootcmd: ['mkdir -p /var/disk']\nmounts: [[/var/disk, /var/lib/rancher/k3s/agent/etc, none, bind]]"
+		// cloud-init skips a device that does not exist, unless its name has a colon.
+		spec.ExtraUserData = "mounts: [['data:disk', /var/lib/rancher/k3s/agent/etc, tmpfs, defaults]]"
 		h := c.bootByCloudInit(ctx, "disk", spec)
 		Expect(h.outcome(ctx)).To(Equal("success"))
-		Expect(h.sh(ctx, "cat /var/disk/note; stat -c ' %u' /var/disk/note")).To(Equal("here 1234"))
+		Expect(h.sh(ctx, `cat "$1"; stat -c ' %u' "$1"; stat -f -c %T "$1"`, path)).To(Equal("here 1234\ntmpfs"))
 	})
 
 	It("is installed from a mirror by k3s's own install.sh", func(ctx context.Context) {

@@ -18,7 +18,7 @@ var _ = Describe("A first server whose commands mount a data disk", Label("boots
 		c := createCluster(ctx, "disk", clusterOptions{servers: 1, editControlPlane: func(spec *controlplanev1.KThreesControlPlaneSpec) {
 			config := &spec.KThreesConfigSpec
 			config.Files = append(config.Files, bootstrapv1.File{
-				Path: "/var/lib/rancher/k3s/server/manifests/note.yaml", Content: "{apiVersion: v1, kind: ConfigMap, metadata: {name: note, namespace: default}}",
+				Path: "/var/lib/rancher/k3s/server/manifests/note.yaml", Content: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note, namespace: default}\n",
 			})
 			// The lab's images keep there what a k3s release would unpack, so the disk starts with all but the files under test.
 			config.PreK3sCommands = append(config.PreK3sCommands, `mountpoint -q /var/lib/rancher || { cp -a /var/lib/rancher /var/disk &&
