@@ -24,7 +24,7 @@ func ConfigTemplate(template, old *bootstrapv1.KThreesConfigTemplate, version st
 	return judge(template, template, old, func(c *checker, template *bootstrapv1.KThreesConfigTemplate) {
 		at, resource := field.NewPath("spec", "template"), &template.Spec.Template
 		c.metadata(at.Child("metadata"), resource.ObjectMeta)
-		c.configSpec(at.Child("spec"), &resource.Spec, use{version: version})
+		c.configSpec(at.Child("spec"), &resource.Spec, use{version: version, onWorkers: true})
 		c.sharedIdentity(at.Child("spec"), &resource.Spec, true)
 	})
 }
@@ -32,7 +32,7 @@ func ConfigTemplate(template, old *bootstrapv1.KThreesConfigTemplate, version st
 // UserData renders a node's user data, unless its version is known to exit on the spec. No webhook knows a worker's version.
 func UserData(spec *bootstrapv1.KThreesConfigSpec, in k3sconfig.Inputs) ([]byte, error) {
 	var c checker
-	c.forVersion(nil, spec, in.Version, in.Role != k3sconfig.Agent)
+	c.forVersion(nil, spec, in.Version, use{onWorkers: in.Role == k3sconfig.Agent})
 	if refusals := c.findings.Refusals(); len(refusals) > 0 {
 		return nil, errors.New(refusals[0].String())
 	}
@@ -44,8 +44,8 @@ type use struct {
 	version string
 	// network is nil where the Cluster's ranges may still fill what the spec leaves unset.
 	network *k3sconfig.Network
-	// onServers is true in a control plane. Any other spec may be a server's or a worker's.
-	onServers bool
+	// A spec for which neither is true may be a server's or a worker's.
+	onServers, onWorkers bool
 }
 
 func (c *checker) configSpec(at *field.Path, spec *bootstrapv1.KThreesConfigSpec, in use) {
@@ -67,7 +67,7 @@ func (c *checker) configSpec(at *field.Path, spec *bootstrapv1.KThreesConfigSpec
 	c.server(at.Child("serverConfig"), &spec.ServerConfig, in.network)
 	c.families(at, spec, in.network)
 	c.extraConfigs(at, spec, in.onServers)
-	c.forVersion(at, spec, cmp.Or(spec.Version, in.version), true)
+	c.forVersion(at, spec, cmp.Or(spec.Version, in.version), in)
 	if len(c.findings.Refusals()) == refused {
 		c.trialRender(at, spec, in.onServers)
 	}
@@ -108,21 +108,4 @@ func (c *checker) release(at *field.Path, version string, spec *bootstrapv1.KThr
 // texts checks items that have no form, only jinja.
 func (c *checker) texts(at *field.Path, items []string) {
 	c.eachLiteral(at, items, func(*field.Path, string) {})
-}
-
-// lastWithCloudProviders is the last minor version whose kubelet does not refuse a built-in cloud provider by default.
-const lastWithCloudProviders = 28
-
-// forVersion checks what depends on k3s's version, which may be unknown.
-func (c *checker) forVersion(at *field.Path, spec *bootstrapv1.KThreesConfigSpec, version string, maybeServer bool) {
-	parsed, err := k3sversion.Parse(version)
-	nameAt, name := at.Child("serverConfig", "cloudProviderName"), ptr.Deref(spec.ServerConfig.CloudProviderName, "")
-	if c.literal(nameAt, name) && name != "external" {
-		c.report(err != nil || parsed.Minor <= lastWithCloudProviders, nameAt,
-			`%q makes the kubelet, and with it k3s, exit from v1.%d on; use "external" and run that cloud's controller, or "" for none`, name, lastWithCloudProviders+1)
-	}
-	if err == nil && maybeServer {
-		c.newerKeys(at.Child("serverConfig", "extraConfig"), spec.ServerConfig.ExtraConfig, parsed)
-		c.s3Version(at.Child("serverConfig"), &spec.ServerConfig, parsed)
-	}
 }

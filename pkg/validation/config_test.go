@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/validation"
 )
 
@@ -104,6 +105,9 @@ func TestConfig(t *testing.T) {
 		{`agentConfig: {kubeletArgs: [v=1], extraConfig: {kubelet-arg+: [v=2]}}`, ""},
 		{`version: v1.28.5+k3s1, serverConfig: {extraConfig: {embedded-registry: true}}`, "refuse extraConfig[embedded-registry]: v1.28.6"},
 		{`version: v1.30.0+k3s1, serverConfig: {extraConfig: {embedded-registry: true}}`, ""},
+		{`version: v1.31.2+k3s1, agentConfig: {extraConfig: {nonroot-devices: true}}`, "warn extraConfig[nonroot-devices]: v1.31.3"},
+		{`version: v1.32.1+k3s1, serverConfig: {extraConfig: {etcd-s3-bucket-lookup-type: path}}`, "warn extraConfig[etcd-s3-bucket-lookup-type]: v1.32.5"},
+		{`version: v1.28.0+k3s1, serverConfig: {extraConfig: {enable-pprof: true}}`, ""},
 
 		{`format: ignition, agentConfig: {nodeName: "{{ v1.local_hostname }}"}`, "refuse nodeName: Ignition"},
 		{`format: ignition, extraUserData: "variant: flatcar"`, "refuse extraUserData: Ignition v3"},
@@ -121,6 +125,31 @@ func TestConfig(t *testing.T) {
 		t.Run(c[0][:min(100, len(c[0]))], func(t *testing.T) {
 			g := NewWithT(t)
 			expect(g, validation.Config(config(g, c[0]), nil, ""), c[1])
+		})
+	}
+}
+
+func TestAWorkerGetsNoKeyThatItsK3sExitsOn(t *testing.T) {
+	for setting, c := range map[string]struct{ without, first string }{
+		"default-runtime: crun":                   {"v1.28.4", "v1.28.5"},
+		"disable-default-registry-endpoint: true": {"v1.29.0", "v1.29.1"},
+		"bind-address: 192.0.2.1":                 {"v1.30.1", "v1.30.2"},
+		"enable-pprof: true":                      {"v1.28.10", "v1.28.11"},
+		"nonroot-devices: true":                   {"v1.28.15", "v1.29.11"},
+		"node-internal-dns: [a]":                  {"v1.31.3", "v1.31.4"},
+		"node-external-dns+: [a]":                 {"v1.29.11", "v1.29.12"},
+	} {
+		t.Run(setting, func(t *testing.T) {
+			g := NewWithT(t)
+			key, _, _ := strings.Cut(setting, ":")
+			template := parse[bootstrapv1.KThreesConfigTemplate](g, "spec: {template: {spec: {agentConfig: {extraConfig: {"+setting+"}}}}}")
+			expect(g, validation.ConfigTemplate(template, nil, c.without+"+k3s1"), "refuse extraConfig["+key+"]: "+c.first)
+			expect(g, validation.ConfigTemplate(template, nil, c.first+"+k3s1"), "")
+			expect(g, validation.ConfigTemplate(template, nil, "v1.32.0+k3s1"), "")
+
+			spec, old := &template.Spec.Template.Spec, c.without+"+k3s1"
+			g.Expect(validation.UserData(spec, k3sconfig.Inputs{Role: k3sconfig.Agent, Version: old})).Error().To(MatchError(ContainSubstring(key)))
+			g.Expect(validation.UserData(spec, k3sconfig.Inputs{Role: k3sconfig.JoiningServer, Version: old})).NotTo(BeEmpty())
 		})
 	}
 }

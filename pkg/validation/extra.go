@@ -12,7 +12,6 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
-	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata"
 )
 
@@ -112,31 +111,6 @@ func (c *checker) extraScalar(at *field.Path, name string, wanted k3sconfig.Flag
 	case wanted == k3sconfig.StringFlag && !value.IsText:
 		c.warn(at, "takes text, and YAML has read a number or a boolean; put it in quotes to be sure of its spelling")
 	}
-}
-
-// firstWith gives, for the keys that not all supported versions know, the first patch of each minor that does. Later minors all do.
-var firstWith = map[string][]k3sversion.Version{
-	"embedded-registry":           {{Major: 1, Minor: 28, Patch: 6}, {Major: 1, Minor: 29, Patch: 1}},
-	"etcd-s3-config-secret":       {{Major: 1, Minor: 28, Patch: 13}, {Major: 1, Minor: 29, Patch: 8}, {Major: 1, Minor: 30, Patch: 4}},
-	"etcd-s3-retention":           {{Major: 1, Minor: 32, Patch: 8}, {Major: 1, Minor: 33, Patch: 4}},
-	"secrets-encryption-provider": {{Major: 1, Minor: 30, Patch: 12}, {Major: 1, Minor: 31, Patch: 8}, {Major: 1, Minor: 32, Patch: 4}},
-}
-
-func (c *checker) newerKeys(at *field.Path, extra map[string]apiextensionsv1.JSON, version k3sversion.Version) {
-	for _, key := range slices.Sorted(maps.Keys(extra)) {
-		if first, tooOld := needsNewer(key, version); tooOld {
-			c.refuse(at.Key(key), "is newer than k3s %s, which would ignore it; use %s or later", version, first)
-		}
-	}
-}
-
-func needsNewer(key string, version k3sversion.Version) (first k3sversion.Version, tooOld bool) {
-	for _, first := range firstWith[key] {
-		if first.Minor >= version.Minor {
-			return first, first.Minor > version.Minor || first.Patch > version.Patch
-		}
-	}
-	return first, false
 }
 
 // overridden gives the field that decides one of a server's keys, and its value.

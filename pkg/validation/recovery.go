@@ -12,7 +12,6 @@ import (
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
-	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
 
 func (c *checker) snapshots(serverAt *field.Path, server *bootstrapv1.KThreesServerConfig) {
@@ -31,12 +30,6 @@ func (c *checker) snapshots(serverAt *field.Path, server *bootstrapv1.KThreesSer
 		if strings.HasPrefix(key, "etcd-s3") || key == "etcd-disable-snapshots" {
 			c.refuse(serverAt.Child("extraConfig").Key(key), "makes k3s ignore etcdSnapshots.s3; put S3's settings in that Secret")
 		}
-	}
-}
-
-func (c *checker) s3Version(at *field.Path, server *bootstrapv1.KThreesServerConfig, version k3sversion.Version) {
-	if first, tooOld := needsNewer("etcd-s3-config-secret", version); tooOld && server.EtcdSnapshots.S3 != nil {
-		c.refuse(at.Child("etcdSnapshots", "s3"), "is newer than k3s %s, which would ignore it; use %s or later", version, first)
 	}
 }
 

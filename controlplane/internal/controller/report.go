@@ -15,9 +15,11 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/status"
+	"github.com/kthrees/cluster-api-k3s/internal/k3skeys"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -79,6 +81,9 @@ func (r *round) snapshots(undelivered *plan.Why) status.Snapshots {
 		facts.Place, facts.Attempts = r.Place.Location("")+"/", slices.Clone(facts.Attempts)
 		for i, attempt := range facts.Attempts {
 			facts.Attempts[i].Problem = r.Place.Redact(attempt.Problem)
+		}
+		if version, err := k3sversion.Parse(r.ControlPlane.Spec.Version); err == nil {
+			facts.Ignored = k3skeys.IgnoredInS3Secret(r.Deliveries[k3sconfig.S3SecretName], version)
 		}
 	}
 	return facts

@@ -34,6 +34,8 @@ type Snapshots struct {
 	Place string
 	// Problem is why k3s lacks the settings of S3.
 	Problem *plan.Why
+	// Ignored names the keys of the S3 Secret that are newer than the servers' k3s.
+	Ignored string
 	// Attempts is nil while k3s's list cannot be read.
 	Attempts []probe.Snapshot
 }
@@ -85,7 +87,11 @@ func (f Facts) snapshotTrouble(last *controlplanev1.SnapshotStatus) *plan.Why {
 		lastGood = last.Time.Time
 	}
 	if failed, found := f.Snapshots.newest(func(s probe.Snapshot) bool { return s.Problem != "" && s.Time.After(lastGood) }); found {
-		return plan.Because(plan.SnapshotFailedReason, "The last snapshot failed: %.1000s. Check the S3 Secret, the bucket and the servers' disks", strings.TrimSuffix(failed.Problem, "."))
+		advice := "Check the S3 Secret, the bucket and the servers' disks"
+		if f.Snapshots.Ignored != "" {
+			advice += ". k3s ignores " + f.Snapshots.Ignored
+		}
+		return plan.Because(plan.SnapshotFailedReason, "The last snapshot failed: %.1000s. %s", strings.TrimSuffix(failed.Problem, "."), advice)
 	}
 	since := lastGood
 	if since.IsZero() && len(f.State.Machines) > 0 {
