@@ -109,7 +109,22 @@ func Render(spec *bootstrapv1.KThreesConfigSpec, in Inputs) []userdata.Setting {
 		config.list("kube-apiserver-arg", apiServerArgs(config.items("kube-apiserver-arg"), in.Cluster.Adopted))
 	}
 	config.list("kubelet-arg", kubeletArgs(config.items("kubelet-arg"), *spec.ServerConfig.CloudProviderName, spec.AgentConfig.ProviderID))
+	if in.Role == Agent && getsItsMachine(config, in.Cluster.Born) {
+		// Cluster API lifts this once it has given the Node its labels and taints.
+		if taints, ours := config.items("node-taint"), clusterv1.NodeUninitializedTaint.ToString(); !slices.ContainsFunc(taints, isUninitializedTaint) {
+			config.list("node-taint", append(taints, ours))
+		}
+	}
 	return config.encoded()
+}
+
+// getsItsMachine is false where k3s's own cloud controller makes up the providerID, which a Machine seldom has.
+func getsItsMachine(config settings, born Fixed) bool {
+	return born.Effective("disable-cloud-controller") == "true" || setsFlag(config.items("kubelet-arg"), "provider-id")
+}
+
+func isUninitializedTaint(taint string) bool {
+	return strings.HasPrefix(taint, clusterv1.NodeUninitializedTaint.Key)
 }
 
 // userSettings gives all that a defaulted spec and the Cluster's network set.

@@ -24,17 +24,34 @@ func render(g Gomega, spec string, in k3sconfig.Inputs) string {
 	return config.Unrendered()
 }
 
+const uninitialized = "node.cluster.x-k8s.io/uninitialized:NoSchedule"
+
 func TestAgent(t *testing.T) {
 	for spec, want := range map[string]string{
 		`serverConfig: {disableCloudController: false, tlsSan: [a], extraConfig: {disable: [a]}}`:       `kubelet-arg: [cloud-provider=external]`,
 		`serverConfig: {cloudProviderName: ""}, agentConfig: {nodeLabels: [""]}`:                        ``,
-		`agentConfig: {providerID: "a://b", kubeletArgs: [--cloud-provider=, v=1, v=1, fail-swap-on]}`:  `kubelet-arg: ["provider-id=a://b", --cloud-provider=, v=1, v=1, fail-swap-on=true]`,
+		`agentConfig: {providerID: "a://b", kubeletArgs: [--cloud-provider=, v=1, v=1, fail-swap-on]}`:  `kubelet-arg: ["provider-id=a://b", --cloud-provider=, v=1, v=1, fail-swap-on=true], node-taint: [` + uninitialized + `]`,
 		`agentConfig: {kubeletArgs: [v=1], extraConfig: {kubelet-arg+: v=2, selinux: false, v: 0}}`:     `kubelet-arg: [cloud-provider=external, v=1, v=2], selinux: false, v: 0`,
 		`agentConfig: {nodeIP: 192.0.2.1, kubeletArgs: [v=1], extraConfig: {i: "no", kubelet-arg: []}}`: `kubelet-arg: [cloud-provider=external], node-ip: "no"`,
 	} {
 		g := NewWithT(t)
 		g.Expect(render(g, spec, k3sconfig.Inputs{Role: k3sconfig.Agent})).To(MatchYAML(`{server: "https://[fd00::1]:443", `+want+"}"), spec)
 	}
+}
+
+func TestAWorkerIsTaintedUntilClusterAPIHasSetUpItsNode(t *testing.T) {
+	g := NewWithT(t)
+	in := k3sconfig.Inputs{Role: k3sconfig.Agent, Cluster: k3sconfig.Cluster{Born: k3sconfig.Fixed{"disable-cloud-controller": "true"}}}
+	for agent, want := range map[string]string{
+		`{}`:                            uninitialized,
+		`{nodeTaints: [a=b:NoExecute]}`: "a=b:NoExecute, " + uninitialized,
+		`{extraConfig: {node-taint: [a=b:NoExecute]}}`: "a=b:NoExecute, " + uninitialized,
+		`{nodeTaints: [` + uninitialized + `]}`:        uninitialized,
+	} {
+		g.Expect(render(g, "agentConfig: "+agent, in)).To(MatchYAML(`{server: "https://[fd00::1]:443", kubelet-arg: [cloud-provider=external], node-taint: [`+want+`]}`), agent)
+	}
+	in.Role = k3sconfig.JoiningServer
+	g.Expect(render(g, ``, in)).NotTo(ContainSubstring("node-taint"))
 }
 
 func TestServer(t *testing.T) {

@@ -13,7 +13,7 @@ func TestRenderGivesEachRoleItsConfig(t *testing.T) {
 	for role, want := range map[string]OmegaMatcher{
 		"init":   And(HavePrefix("cluster-init: true\n"), shared),
 		"server": And(HavePrefix(`server: "https://control-plane.invalid:6443"`), shared),
-		"agent":  MatchRegexp(`^server: .*\ntoken: "K10\w{64}::node:throw-away-agent-token"\nnode-label:\n- "pool=a"\nkubelet-arg:\n- "cloud-provider=external"\n$`),
+		"agent":  MatchRegexp(`^server: .*\ntoken: "K10\w{64}::node:throw-away-agent-token"\nnode-label:\n- "pool=a"\nkubelet-arg:\n- "cloud-provider=external"\nnode-taint:\n- ".*/uninitialized:NoSchedule"\n$`),
 	} {
 		got := run(site(g), "render", "--role", role, "--show", "k3s-config")
 		g.Expect(got.out, got.err, got.warnings).To(want)
