@@ -1,4 +1,3 @@
-#!/bin/sh
 # Usage: install ROLE [INSTALLER] | uncover | own MODE OWNER FILE | unpack SIZE FILE | failed STATUS NAME
 root=${KTHREES_ROOT:-}
 config=$root/etc/rancher/k3s/config.yaml
@@ -44,29 +43,6 @@ verify() {
 	[ "${sum%% *}" = "$2" ] || fail verify "$3 has the SHA-256 ${sum%% *}, not $2"
 }
 
-# The binary is fetched here, since the installer starts it before anyone could verify it.
-fetch_binary() {
-	case $(uname -m) in
-	aarch64 | arm64) arch=arm64 name=k3s-arm64 ;;
-	arm*) arch=arm name=k3s-armhf ;;
-	*) arch=amd64 name=k3s ;;
-	esac
-	release=${KTHREES_ARTIFACT_URL:-https://github.com/k3s-io/k3s/releases/download}
-	release=${release%/}/${INSTALL_K3S_VERSION%+*}%2B${INSTALL_K3S_VERSION#*+}
-	bin=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}
-	[ -n "${INSTALL_K3S_BIN_DIR:-}" ] || [ -w "$bin" ] || bin=$root/opt/bin
-	mkdir -p "$bin"
-	wanted=${KTHREES_BINARY_SHA256:-}
-	if [ -z "$wanted" ]; then
-		download "$release/sha256sum-$arch.txt" "$bin/.k3s"
-		wanted=$(grep " $name\$" "$bin/.k3s") || fail verify "$release/sha256sum-$arch.txt does not list $name"
-	fi
-	download "$release/$name" "$bin/.k3s"
-	verify "$bin/.k3s" "${wanted%% *}" "the k3s binary"
-	chmod 755 "$bin/.k3s" && mv -f "$bin/.k3s" "$bin/k3s"
-	export INSTALL_K3S_BIN_DIR="$bin" INSTALL_K3S_SKIP_DOWNLOAD=binary
-}
-
 find_binary() {
 	PATH=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}:$root/opt/bin:$PATH command -v k3s
 }
@@ -99,7 +75,7 @@ install_k3s() {
 		timeout "$limit" "$@" </dev/null
 		status=$?
 		case $status in
-		0) return ;;
+		0) reboot_for_policy && return ;;
 		124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
 		esac
 		# The installer fails when k3s exits once, but systemd keeps trying.
@@ -123,7 +99,7 @@ await_k3s() {
 	waited=0 steady=0 last=
 	[ $status = 0 ] && command -v systemctl >/dev/null && needed=5 || needed=30
 	while :; do
-		if running && { find_process || [ -z "$pid" ]; } && [ "$pid" = "${last:=$pid}" ]; then
+		if $is_up && { find_process || [ -z "$pid" ]; } && [ "$pid" = "${last:=$pid}" ]; then
 			[ $steady -lt $needed ] || return 0
 			steady=$((steady + 1))
 		else
@@ -139,6 +115,7 @@ step_install() {
 	[ -f "$sentinel" ] && return
 	rm -f "$marker"
 	check_config
+	exported=$(export -p) is_up=running
 	[ ! -f "$root/etc/kthrees/install.env" ] || . "$root/etc/kthrees/install.env"
 	limit=${KTHREES_INSTALL_TIMEOUT:-900}
 	[ "$1" = server ] && unit=k3s || unit=k3s-agent
@@ -152,13 +129,13 @@ step_install() {
 	unchecked=false
 	if [ -n "${2:-}" ]; then
 		check_binary || unchecked=true
-	elif [ -n "${KTHREES_ARTIFACT_URL:-}${KTHREES_BINARY_SHA256:-}" ]; then
+	elif command -v fetch_binary >/dev/null; then
 		fetch_binary
 	fi
 	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
 	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
 	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
-	install_k3s
+	if [ "$1" = agent ]; then install_agent; else install_k3s; fi
 	# A site's own installer may be what puts the binary in place.
 	! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
 	await_k3s

@@ -37,7 +37,7 @@ func (n Node) mayMoveData() bool {
 
 func (n Node) dataDirFile() NodeFile {
 	return privateFile(dataDirPath, jinja.Join(
-		shellVariable("data_dir", n.DataDir), shellVariable("data_files", strings.Join(n.dataFiles(), "\n")), withoutComments(dataDirScript)))
+		shellVariable("data_dir", n.DataDir), shellVariable("data_files", strings.Join(n.dataFiles(), "\n")), compact(dataDirScript)))
 }
 
 func shellVariable(name, value string) jinja.Text {

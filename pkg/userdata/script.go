@@ -26,14 +26,35 @@ const (
 //go:embed bootstrap.sh
 var script string
 
+//go:embed agent.sh
+var agentScript string
+
+//go:embed binary.sh
+var binaryScript string
+
+//go:embed reboot.sh
+var rebootScript string
+
 //go:embed trial.sh
 var trialScript string
 
-var commentLine = regexp.MustCompile(`(?m)^\t*# .*\n`)
+var padding = regexp.MustCompile(`(?m)^\t*(# .*\n|\n)?`)
 
-// withoutComments saves room, since some clouds take only 16 KiB of user data.
-func withoutComments(script string) jinja.Text {
-	return jinja.Literal(commentLine.ReplaceAllString(script, ""))
+// compact drops comments, empty lines and indentation, since some clouds take only 16 KiB of user data.
+func compact(script string) jinja.Text {
+	return jinja.Literal(padding.ReplaceAllString(script, ""))
+}
+
+// bootScript has the functions that a node needs, and then the part that calls them.
+func bootScript(node Node) jinja.Text {
+	functions := rebootScript
+	if node.Install.ArtifactURL != "" || node.Install.BinarySHA256 != "" {
+		functions += binaryScript
+	}
+	if node.Role == Agent {
+		functions += agentScript
+	}
+	return compact(functions + script)
 }
 
 var versionPattern = regexp.MustCompile(`^[\w.+-]*$`)

@@ -108,7 +108,7 @@ func Build(node Node) (Document, error) {
 // nodeFiles puts the script first and config.yaml last. Writing stops at the
 // first failure, so the script is there to report that config.yaml is not.
 func nodeFiles(node Node) ([]NodeFile, error) {
-	files := []NodeFile{privateFile(scriptPath, withoutComments(script))}
+	files := []NodeFile{privateFile(scriptPath, bootScript(node))}
 	seen := map[string]bool{}
 	for _, file := range node.Files {
 		resolved, problems := file.Resolve()
@@ -129,7 +129,7 @@ func nodeFiles(node Node) ([]NodeFile, error) {
 	}
 	files = append(files, node.Restore.files()...)
 	if node.TrialRun {
-		files = append(files, privateFile(trialPath, withoutComments(trialScript)))
+		files = append(files, privateFile(trialPath, compact(trialScript)))
 	}
 	if node.mayMoveData() {
 		files = append(files, node.dataDirFile())

@@ -86,6 +86,7 @@ func TestBootOrder(t *testing.T) {
 func TestInstall(t *testing.T) {
 	cloudInit := startCloudInit(t)
 	const installed = "install server\n"
+	agent := userdata.Node{Role: userdata.Agent}
 	for name, c := range map[string]struct {
 		node        userdata.Node
 		standIns    map[string]string
@@ -93,7 +94,7 @@ func TestInstall(t *testing.T) {
 		log         string
 		failure     string // the marker's start; empty for success
 	}{
-		"agent":           {node: userdata.Node{Role: userdata.Agent}, log: fetched + "install agent\n"},
+		"agent":           {node: agent, log: fetched + "install agent\n"},
 		"wget and OpenRC": {standIns: openRC, log: fetched + installed},
 		"named unit":      {environment: "INSTALL_K3S_NAME=edge", log: fetched + installed},
 		"user's flags": {
@@ -121,11 +122,21 @@ func TestInstall(t *testing.T) {
 		"k3s keeps exiting":        {environment: "INSTALLER=k3s-keeps-exiting", log: fetched + installed, failure: "start"},
 		"k3s exits a few times":    {environment: "EXITS=3", log: fetched + installed},
 		"k3s runs between exits":   {environment: "EXITS=999", log: fetched + installed, failure: "start\nreason: k3s does not stay up"},
-		"an agent does so":         {node: userdata.Node{Role: userdata.Agent}, environment: "EXITS=999", log: fetched + "install agent\n", failure: "start"},
-		"it does so under OpenRC":  {standIns: openRC, environment: "EXITS=999", log: fetched + installed, failure: "start"},
-		"air gap without a script": {node: userdata.Node{AirGapped: true, InstallScriptPath: "./absent"}, failure: "install"},
-		"files were cut short":     {node: userdata.Node{PreCommands: []string{"rm ." + userdata.ConfigPath}}, failure: "files"},
-		"unknown owner":            {node: userdata.Node{Files: []userdata.File{{Path: "/a", Owner: "no-such-account"}}}, failure: "files"},
+		"an agent does so":         {node: agent, environment: "EXITS=999", log: fetched + "install agent\n", failure: "start"},
+		"an agent's Node is late":  {node: agent, environment: "KUBELET=runs", log: fetched + "install agent\n"},
+		"that agent keeps exiting": {node: agent, environment: "KUBELET=runs EXITS=999", log: fetched + "install agent\n", failure: "start"},
+		"an agent is not let in": {
+			node: agent, environment: "KUBELET=waits KTHREES_INSTALL_TIMEOUT=60", log: fetched + "install agent\n",
+			failure: "install\nreason: k3s-agent has not joined after 60 s",
+		},
+		"an agent under OpenRC": {node: agent, standIns: openRC, log: fetched + "install agent\n"},
+		"a reboot with no commands to resume": {
+			environment: "INSTALLER=layers-policy", log: fetched + installed, failure: "install\nreason: k3s's SELinux policy needs a reboot",
+		},
+		"k3s keeps exiting under OpenRC": {standIns: openRC, environment: "EXITS=999", log: fetched + installed, failure: "start"},
+		"air gap without a script":       {node: userdata.Node{AirGapped: true, InstallScriptPath: "./absent"}, failure: "install"},
+		"files were cut short":           {node: userdata.Node{PreCommands: []string{"rm ." + userdata.ConfigPath}}, failure: "files"},
+		"unknown owner":                  {node: userdata.Node{Files: []userdata.File{{Path: "/a", Owner: "no-such-account"}}}, failure: "files"},
 		"missing variable": {
 			node:    userdata.Node{Config: []userdata.Setting{{Key: "node-name", Value: userdata.String("{{ ds.meta_data.absent | lower }}")}}},
 			failure: "config\nreason: " + userdata.ConfigPath + " uses absent,",

@@ -4,183 +4,159 @@
 write_files:
   - path: "/etc/kthrees/bootstrap.sh"
     content: |
-      #!/bin/sh
+      reboot_for_policy() {
+      resume=$root/etc/kthrees/resume.sh
+      cat "$root"/etc/yum.repos.d/rancher-k3s* "$root"/etc/zypp/repos.d/rancher-k3s* 2>/dev/null | grep -q . &&
+      [ ! -f "$root/usr/share/selinux/packages/k3s.pp" ] && [ ! -f "$resume" ] && ! running || return 0
+      rest=$(cat "$root/etc/kthrees/commands.sh" "$root/var/lib/cloud/instance/scripts/runcmd" 2>/dev/null | sed -n '/^INSTALL_K3S_VERSION=.* # writes /,$p')
+      [ -n "$rest" ] || fail install "k3s's SELinux policy needs a reboot; put it in the image"
+      (umask 77 && printf '%s\n' "$exported" 'export INSTALL_K3S_SKIP_START=false' "$rest" >"$resume")
+      mkdir -p "$root/etc/systemd/system"
+      printf '%s\n' '[Unit]' Wants=network-online.target After=network-online.target '[Service]' Type=oneshot RemainAfterExit=yes \
+      'ExecStartPre=systemctl disable --no-reload %n' "ExecStart=/bin/sh $resume" '[Install]' WantedBy=multi-user.target >"$root/etc/systemd/system/kthrees-resume.service"
+      systemctl disable "$unit"
+      echo "KThrees: rebooting for k3s's SELinux policy" >&2
+      systemctl enable kthrees-resume && systemctl reboot || fail install "could not reboot"
+      exit 1
+      }
       root=${KTHREES_ROOT:-}
       config=$root/etc/rancher/k3s/config.yaml
       state=$root/run/cluster-api
       sentinel=$state/bootstrap-success.complete
       marker=$state/bootstrap-failed
-
       fail() {
-      	echo "KThrees: step $1 failed: $2" >&2
-      	rm -f "$sentinel"
-      	mkdir -p "$state" && printf 'step: %s\nreason: %s\n' "$1" "$2" >"$marker"
-      	exit 1
+      echo "KThrees: step $1 failed: $2" >&2
+      rm -f "$sentinel"
+      mkdir -p "$state" && printf 'step: %s\nreason: %s\n' "$1" "$2" >"$marker"
+      exit 1
       }
-
       check_config() {
-      	[ -f "$config" ] || fail files "not every file was written; see /var/log/cloud-init.log"
-      	for file in "$config" "$config".d/*.yaml "$config".d/*.yml; do
-      		[ -f "$file" ] || continue
-      		missing=$(grep -v '^ *#' "$file" | grep -io 'CI.MISSING.JINJA.VAR/[a-z0-9_.-]*' | head -n 1)
-      		[ -z "$missing" ] || fail config "$file uses ${missing#*/}, which is not in the instance data; see cloud-init query --all"
-      	done
+      [ -f "$config" ] || fail files "not every file was written; see /var/log/cloud-init.log"
+      for file in "$config" "$config".d/*.yaml "$config".d/*.yml; do
+      [ -f "$file" ] || continue
+      missing=$(grep -v '^ *#' "$file" | grep -io 'CI.MISSING.JINJA.VAR/[a-z0-9_.-]*' | head -n 1)
+      [ -z "$missing" ] || fail config "$file uses ${missing#*/}, which is not in the instance data; see cloud-init query --all"
+      done
       }
-
       fetch() {
-      	if command -v curl >/dev/null; then
-      		curl -fsSL --connect-timeout 20 --speed-time 60 --max-time "$limit" -o "$2" "$1"
-      	else
-      		timeout "$limit" wget -q -T 60 -O "$2" "$1"
-      	fi && [ -s "$2" ]
+      if command -v curl >/dev/null; then
+      curl -fsSL --connect-timeout 20 --speed-time 60 --max-time "$limit" -o "$2" "$1"
+      else
+      timeout "$limit" wget -q -T 60 -O "$2" "$1"
+      fi && [ -s "$2" ]
       }
-
       download() {
-      	for pause in 2 4 8 16 30 30 30 0; do
-      		fetch "$1" "$2" && return
-      		sleep $pause
-      	done
-      	fail download "could not fetch ${1%%\?*}"
+      for pause in 2 4 8 16 30 30 30 0; do
+      fetch "$1" "$2" && return
+      sleep $pause
+      done
+      fail download "could not fetch ${1%%\?*}"
       }
-
       verify() {
-      	[ -n "$2" ] || return 0
-      	sum=$(sha256sum <"$1")
-      	[ "${sum%% *}" = "$2" ] || fail verify "$3 has the SHA-256 ${sum%% *}, not $2"
+      [ -n "$2" ] || return 0
+      sum=$(sha256sum <"$1")
+      [ "${sum%% *}" = "$2" ] || fail verify "$3 has the SHA-256 ${sum%% *}, not $2"
       }
-
-      fetch_binary() {
-      	case $(uname -m) in
-      	aarch64 | arm64) arch=arm64 name=k3s-arm64 ;;
-      	arm*) arch=arm name=k3s-armhf ;;
-      	*) arch=amd64 name=k3s ;;
-      	esac
-      	release=${KTHREES_ARTIFACT_URL:-https://github.com/k3s-io/k3s/releases/download}
-      	release=${release%/}/${INSTALL_K3S_VERSION%+*}%2B${INSTALL_K3S_VERSION#*+}
-      	bin=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}
-      	[ -n "${INSTALL_K3S_BIN_DIR:-}" ] || [ -w "$bin" ] || bin=$root/opt/bin
-      	mkdir -p "$bin"
-      	wanted=${KTHREES_BINARY_SHA256:-}
-      	if [ -z "$wanted" ]; then
-      		download "$release/sha256sum-$arch.txt" "$bin/.k3s"
-      		wanted=$(grep " $name\$" "$bin/.k3s") || fail verify "$release/sha256sum-$arch.txt does not list $name"
-      	fi
-      	download "$release/$name" "$bin/.k3s"
-      	verify "$bin/.k3s" "${wanted%% *}" "the k3s binary"
-      	chmod 755 "$bin/.k3s" && mv -f "$bin/.k3s" "$bin/k3s"
-      	export INSTALL_K3S_BIN_DIR="$bin" INSTALL_K3S_SKIP_DOWNLOAD=binary
-      }
-
       find_binary() {
-      	PATH=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}:$root/opt/bin:$PATH command -v k3s
+      PATH=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}:$root/opt/bin:$PATH command -v k3s
       }
-
       check_binary() {
-      	binary=$(find_binary) || return
-      	verify "$binary" "${KTHREES_BINARY_SHA256:-}" "$binary"
-      	[ -n "$INSTALL_K3S_VERSION" ] || return 0
-      	found=$("$binary" --version | head -n 1)
-      	case "$found " in
-      	*" $INSTALL_K3S_VERSION"[\ +]*) ;;
-      	*) fail version "$binary is ${found:-broken}, but the Machine's version is $INSTALL_K3S_VERSION" ;;
-      	esac
+      binary=$(find_binary) || return
+      verify "$binary" "${KTHREES_BINARY_SHA256:-}" "$binary"
+      [ -n "$INSTALL_K3S_VERSION" ] || return 0
+      found=$("$binary" --version | head -n 1)
+      case "$found " in
+      *" $INSTALL_K3S_VERSION"[\ +]*) ;;
+      *) fail version "$binary is ${found:-broken}, but the Machine's version is $INSTALL_K3S_VERSION" ;;
+      esac
       }
-
       running() {
-      	if command -v systemctl >/dev/null; then
-      		systemctl is-active --quiet "$unit"
-      	else
-      		rc-service "$unit" status >/dev/null 2>&1
-      	fi
+      if command -v systemctl >/dev/null; then
+      systemctl is-active --quiet "$unit"
+      else
+      rc-service "$unit" status >/dev/null 2>&1
+      fi
       }
-
       install_k3s() {
-      	if [ -x "$installer" ]; then set -- "$@" "$installer"; else set -- "$@" sh "$installer"; fi
-      	running && stale=true || stale=false
-      	for pause in 10 30 0; do
-      		timeout "$limit" "$@" </dev/null
-      		status=$?
-      		case $status in
-      		0) return ;;
-      		124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
-      		esac
-      		! $stale && systemctl is-enabled --quiet "$unit" 2>/dev/null && return
-      		sleep $pause
-      	done
-      	fail install "the installer exited with status $status"
+      if [ -x "$installer" ]; then set -- "$@" "$installer"; else set -- "$@" sh "$installer"; fi
+      running && stale=true || stale=false
+      for pause in 10 30 0; do
+      timeout "$limit" "$@" </dev/null
+      status=$?
+      case $status in
+      0) reboot_for_policy && return ;;
+      124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
+      esac
+      ! $stale && systemctl is-enabled --quiet "$unit" 2>/dev/null && return
+      sleep $pause
+      done
+      fail install "the installer exited with status $status"
       }
-
       find_process() {
-      	pid=$(systemctl show -p ExecMainPID "$unit" 2>/dev/null || cat "$root/run/openrc/options/$unit/child_pid" 2>/dev/null)
-      	pid=${pid#*=}
-      	[ "${pid:-0}" != 0 ] && [ -d "$root/proc/$pid" ]
+      pid=$(systemctl show -p ExecMainPID "$unit" 2>/dev/null || cat "$root/run/openrc/options/$unit/child_pid" 2>/dev/null)
+      pid=${pid#*=}
+      [ "${pid:-0}" != 0 ] && [ -d "$root/proc/$pid" ]
       }
-
       await_k3s() {
-      	waited=0 steady=0 last=
-      	[ $status = 0 ] && command -v systemctl >/dev/null && needed=5 || needed=30
-      	while :; do
-      		if running && { find_process || [ -z "$pid" ]; } && [ "$pid" = "${last:=$pid}" ]; then
-      			[ $steady -lt $needed ] || return 0
-      			steady=$((steady + 1))
-      		else
-      			[ $waited -lt 300 ] || fail start "$unit does not stay up (installer status $status); see journalctl -u $unit"
-      			steady=0 needed=30 last=
-      		fi
-      		sleep 1
-      		waited=$((waited + 1))
-      	done
+      waited=0 steady=0 last=
+      [ $status = 0 ] && command -v systemctl >/dev/null && needed=5 || needed=30
+      while :; do
+      if $is_up && { find_process || [ -z "$pid" ]; } && [ "$pid" = "${last:=$pid}" ]; then
+      [ $steady -lt $needed ] || return 0
+      steady=$((steady + 1))
+      else
+      [ $waited -lt 300 ] || fail start "$unit does not stay up (installer status $status); see journalctl -u $unit"
+      steady=0 needed=30 last=
+      fi
+      sleep 1
+      waited=$((waited + 1))
+      done
       }
-
       step_install() {
-      	[ -f "$sentinel" ] && return
-      	rm -f "$marker"
-      	check_config
-      	[ ! -f "$root/etc/kthrees/install.env" ] || . "$root/etc/kthrees/install.env"
-      	limit=${KTHREES_INSTALL_TIMEOUT:-900}
-      	[ "$1" = server ] && unit=k3s || unit=k3s-agent
-      	[ -z "${INSTALL_K3S_NAME:-}" ] || unit=k3s-$INSTALL_K3S_NAME
-      	flags=${INSTALL_K3S_EXEC#"$1"}
-      	export INSTALL_K3S_EXEC="$1${flags:+ ${flags# }}" INSTALL_K3S_FORCE_RESTART=true
-      	installer=${2:-$root/etc/kthrees/install.sh}
-      	[ -n "${2:-}" ] || download "${KTHREES_SCRIPT_URL:-https://get.k3s.io}" "$installer"
-      	[ -f "$installer" ] || fail install "$installer does not exist"
-      	verify "$installer" "${KTHREES_SCRIPT_SHA256:-}" "the install script"
-      	unchecked=false
-      	if [ -n "${2:-}" ]; then
-      		check_binary || unchecked=true
-      	elif [ -n "${KTHREES_ARTIFACT_URL:-}${KTHREES_BINARY_SHA256:-}" ]; then
-      		fetch_binary
-      	fi
-      	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
-      	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
-      	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
-      	install_k3s
-      	! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
-      	await_k3s
-      	mkdir -p "$state" && echo success >"$sentinel"
+      [ -f "$sentinel" ] && return
+      rm -f "$marker"
+      check_config
+      exported=$(export -p) is_up=running
+      [ ! -f "$root/etc/kthrees/install.env" ] || . "$root/etc/kthrees/install.env"
+      limit=${KTHREES_INSTALL_TIMEOUT:-900}
+      [ "$1" = server ] && unit=k3s || unit=k3s-agent
+      [ -z "${INSTALL_K3S_NAME:-}" ] || unit=k3s-$INSTALL_K3S_NAME
+      flags=${INSTALL_K3S_EXEC#"$1"}
+      export INSTALL_K3S_EXEC="$1${flags:+ ${flags# }}" INSTALL_K3S_FORCE_RESTART=true
+      installer=${2:-$root/etc/kthrees/install.sh}
+      [ -n "${2:-}" ] || download "${KTHREES_SCRIPT_URL:-https://get.k3s.io}" "$installer"
+      [ -f "$installer" ] || fail install "$installer does not exist"
+      verify "$installer" "${KTHREES_SCRIPT_SHA256:-}" "the install script"
+      unchecked=false
+      if [ -n "${2:-}" ]; then
+      check_binary || unchecked=true
+      elif command -v fetch_binary >/dev/null; then
+      fetch_binary
+      fi
+      [ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
+      [ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
+      [ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
+      if [ "$1" = agent ]; then install_agent; else install_k3s; fi
+      ! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
+      await_k3s
+      mkdir -p "$state" && echo success >"$sentinel"
       }
-
       step_uncover() {
-      	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && uncover_all; }
+      [ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && uncover_all; }
       }
-
       step_own() {
-      	chown "$2" "$root$3" && chmod "$1" "$root$3" && return
-      	fail files "could not give $3 owner $2 and mode $1"
+      chown "$2" "$root$3" && chmod "$1" "$root$3" && return
+      fail files "could not give $3 owner $2 and mode $1"
       }
-
       step_unpack() {
-      	file=$root$2
-      	[ "$(wc -c <"$file")" -eq "$1" ] || return 0
-      	packed=$(mktemp) && cat "$file" >"$packed" && gzip -dc <"$packed" >"$file" && rm "$packed" && return
-      	fail files "could not unpack $2"
+      file=$root$2
+      [ "$(wc -c <"$file")" -eq "$1" ] || return 0
+      packed=$(mktemp) && cat "$file" >"$packed" && gzip -dc <"$packed" >"$file" && rm "$packed" && return
+      fail files "could not unpack $2"
       }
-
       step_failed() {
-      	fail "$2" "the command exited with status $1"
+      fail "$2" "the command exited with status $1"
       }
-
       step=$1
       shift
       "step_$step" "$@"
