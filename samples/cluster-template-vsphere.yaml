@@ -27,7 +27,7 @@ spec:
     kind: VSphereCluster
     name: ${CLUSTER_NAME}
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
 kind: VSphereCluster
 metadata:
   name: ${CLUSTER_NAME}
@@ -37,6 +37,8 @@ spec:
     port: 6443
   server: ${VSPHERE_SERVER}
   thumbprint: "${VSPHERE_TLS_THUMBPRINT}"
+  # With its gate NodeAntiAffinity on, the provider would look for a KubeadmControlPlane.
+  disableClusterModule: true
   identityRef:
     kind: Secret
     name: ${CLUSTER_NAME}-identity
@@ -187,7 +189,7 @@ spec:
                         valueFrom:
                           fieldRef: {fieldPath: spec.nodeName}
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
 kind: VSphereMachineTemplate
 metadata:
   name: ${CLUSTER_NAME}-servers
@@ -243,7 +245,7 @@ spec:
           sudo: ALL=(ALL) NOPASSWD:ALL
           sshAuthorizedKeys: ["${SSH_AUTHORIZED_KEY}"]
 ---
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
 kind: VSphereMachineTemplate
 metadata:
   name: ${CLUSTER_NAME}-workers

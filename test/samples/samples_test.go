@@ -1,5 +1,5 @@
 // Package samples takes every sample through the real clusterctl and our plugin, as a user would.
-// It has no schema of any infrastructure provider, and boots nothing.
+// It boots nothing.
 package samples
 
 import (
@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,6 +29,8 @@ const (
 	external = "cloud-provider=external"
 	// credential is part of every cloud credential.
 	credential = "never-in-user-data"
+	// patience only bounds a failure.
+	patience = time.Minute
 )
 
 // flavor is what a sample must come to.
@@ -92,6 +95,8 @@ func TestSamples(t *testing.T) {
 	plugin := filepath.Join(home, "clusterctl-k3s")
 	run(g, os.Environ(), "", "go", "build", "-o", plugin, "../../cmd/clusterctl-k3s")
 
+	schemas := startProviderSchemas(t)
+
 	paths, err := filepath.Glob("../../samples/*")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(paths).To(HaveLen(len(flavors)), "each sample needs a row in flavors, and each row a sample")
@@ -110,6 +115,9 @@ func TestSamples(t *testing.T) {
 			objects := parse(g, file)
 			checkReferences(g, objects)
 			checkManifests(g, objects, want)
+			if schemas != nil {
+				schemas.check(t.Context(), g, objects)
+			}
 			for _, role := range []string{"init", "server", "agent"} {
 				t.Run(role, func(t *testing.T) {
 					g := NewWithT(t)

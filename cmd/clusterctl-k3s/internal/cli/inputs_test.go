@@ -23,7 +23,8 @@ func jsonTemplate(name string) string {
 
 func TestManifestsAsOthersWriteThem(t *testing.T) {
 	g := NewWithT(t)
-	const server = "    serverConfig:\n"
+	const server, network = "    serverConfig:\n", "  clusterNetwork:\n"
+	const onAzure = "  infrastructureRef: {kind: AzureCluster, name: site}\n" + network + "    apiServerPort: 443\n"
 	noise := make([]byte, 1<<20)
 	_, err := rand.NewChaCha8([32]byte{}).Read(noise)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -50,6 +51,10 @@ func TestManifestsAsOthersWriteThem(t *testing.T) {
 		"dual-stack Services alone": {site(g, `, "fd00:45::/56"`, ""), false, "clusterCidr: .*dual-stack"},
 		"the missing range from a command": {
 			site(g, `, "fd00:45::/56"`, "", server, "    preK3sCommands: ['echo cluster-cidr: $(ranges) >>/etc/rancher/k3s/config.yaml']\n"+server), true, "1 warning"},
+
+		"a balancer's port":       {site(g, network, network+"    apiServerPort: 443\n"), true, "0 warnings"},
+		"that port on Azure":      {site(g, network, onAzure), true, `warning: .*apiServerPort: .*httpsListenPort: "443"`},
+		"servers on Azure's port": {site(g, network, onAzure, server, server+`      httpsListenPort: "443"`+"\n"), true, "0 warnings"},
 
 		"workers without +k3s":     {site(g, "v1.34.3+k3s2", "v1.34.3"), false, `MachineDeployment site-workers: spec.template.spec.version: .*\+k3s`},
 		"workers of a newer minor": {site(g, "v1.34.3+k3s2", "v1.36.0+k3s1"), false, "newer than the servers' v1.35.1"},

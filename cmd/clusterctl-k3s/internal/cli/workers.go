@@ -37,7 +37,7 @@ func judgeReferrer(document *manifest.Document, file *manifest.File) validation.
 		}
 		return validation.Findings{{Field: reference, Problem: fmt.Sprintf("%s %s is not in the file; see that it exists", kind, name), Warning: true}}
 	case document.Kind == "Cluster":
-		return nil
+		return azurePort(document, named, file)
 	}
 	return append(workerVersion(machine+"version", document, named, file), workerCloudProvider(reference, document, named, file)...)
 }
