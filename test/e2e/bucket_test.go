@@ -8,26 +8,23 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/johannesboyne/gofakes3"
-	"github.com/johannesboyne/gofakes3/backend/s3mem"
+	"github.com/minio/minio-go/v7"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
 
-const bucketName = "snapshots"
-
-// bucket is an S3 server on the lab's network. It checks the access key, and no signature.
+// bucket is an S3 server behind a proxy that can refuse or delay uploads.
 type bucket struct {
-	backend   *s3mem.Backend
-	endpoint  string
-	accessKey atomic.Value
+	*s3Server
+	endpoint string
 
 	mutex    sync.Mutex
 	readOnly bool
@@ -39,29 +36,18 @@ type bucket struct {
 
 func startBucket(ctx context.Context) *bucket {
 	GinkgoHelper()
-	b := &bucket{backend: s3mem.New()}
-	b.accessKey.Store("first-key")
-	Expect(b.backend.CreateBucket(bucketName)).To(Succeed())
+	b := &bucket{s3Server: startS3Server(ctx)}
 	gateway := mustRun(ctx, "docker", "inspect", "--format", "{{.NetworkSettings.Networks.kind.Gateway}}", lab.managementNode)
 	listener, err := net.Listen("tcp", net.JoinHostPort(gateway, "0"))
 	Expect(err).NotTo(HaveOccurred())
 	b.endpoint = listener.Addr().String()
 
-	s3 := gofakes3.New(b.backend).Server()
+	// The Host header stays, since it is signed.
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: b.address})
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.Contains(r.Header.Get("Authorization")+r.URL.Query().Get("X-Amz-Credential"), b.accessKey.Load().(string)+"/") {
-			http.Error(w, "<Error><Code>InvalidAccessKeyId</Code><Message>Access Denied.</Message></Error>", http.StatusForbidden)
-			return
+		if (r.Method != http.MethodPut && r.Method != http.MethodPost) || b.admitUpload(w, r) {
+			proxy.ServeHTTP(w, r)
 		}
-		if (r.Method == http.MethodPut || r.Method == http.MethodPost) && !b.admitUpload(w, r) {
-			return
-		}
-		// gofakes3 would take an empty delimiter for one.
-		if query := r.URL.Query(); query.Get("delimiter") == "" {
-			query.Del("delimiter")
-			r.URL.RawQuery = query.Encode()
-		}
-		s3.ServeHTTP(w, r)
 	})}
 	go func() { _ = server.Serve(listener) }()
 	DeferCleanup(server.Close)
@@ -123,15 +109,14 @@ func (b *bucket) delayedUploads() int {
 func (b *bucket) secretData() map[string]string {
 	return map[string]string{
 		"etcd-s3-endpoint": b.endpoint, "etcd-s3-insecure": "true", "etcd-s3-bucket": bucketName,
-		"etcd-s3-access-key": b.accessKey.Load().(string), "etcd-s3-secret-key": "bucket-secret",
+		"etcd-s3-access-key": b.accessKey, "etcd-s3-secret-key": secretKey,
 	}
 }
 
 func (b *bucket) keys() (keys []string) {
 	GinkgoHelper()
-	list, err := b.backend.ListBucket(bucketName, nil, gofakes3.ListBucketPage{})
-	Expect(err).NotTo(HaveOccurred())
-	for _, object := range list.Contents {
+	for object := range b.client.ListObjects(context.Background(), bucketName, minio.ListObjectsOptions{Recursive: true}) {
+		Expect(object.Err).NotTo(HaveOccurred())
 		keys = append(keys, object.Key)
 	}
 	return keys
@@ -145,10 +130,13 @@ func (b *bucket) keysIn(folder string) []string {
 // addSibling stores a snapshot of another cluster, in a folder whose name starts with this cluster's.
 func (b *bucket) addSibling(c *cluster) {
 	GinkgoHelper()
-	const content = "another cluster's snapshot"
-	key := strings.TrimSuffix(c.folder(), "/") + "0/etcd-snapshot-sibling-1700000000"
-	metadata := map[string]string{"Last-Modified": time.Now().UTC().Format(http.TimeFormat)}
-	Expect(b.backend.PutObject(bucketName, key, metadata, strings.NewReader(content), int64(len(content)), nil)).Error().NotTo(HaveOccurred())
+	b.put(strings.TrimSuffix(c.folder(), "/")+"0/etcd-snapshot-sibling-1700000000", []byte("another cluster's snapshot"), nil)
+}
+
+func (b *bucket) put(key string, content []byte, metadata map[string]string) {
+	GinkgoHelper()
+	options := minio.PutObjectOptions{UserMetadata: metadata}
+	Expect(b.client.PutObject(context.Background(), bucketName, key, bytes.NewReader(content), int64(len(content)), options)).Error().NotTo(HaveOccurred())
 }
 
 // copyDamaged stores a copy with one bit flipped.
@@ -179,10 +167,12 @@ func (b *bucket) copyCorrupt(from, to string) {
 
 func (b *bucket) copyChanged(from, to string, change func(content []byte)) {
 	GinkgoHelper()
-	object, err := b.backend.GetObject(bucketName, from, nil)
+	object, err := b.client.GetObject(context.Background(), bucketName, from, minio.GetObjectOptions{})
 	Expect(err).NotTo(HaveOccurred())
-	content, err := io.ReadAll(object.Contents)
+	info, err := object.Stat()
+	Expect(err).NotTo(HaveOccurred())
+	content, err := io.ReadAll(object)
 	Expect(err).NotTo(HaveOccurred())
 	change(content)
-	Expect(b.backend.PutObject(bucketName, to, object.Metadata, bytes.NewReader(content), int64(len(content)), nil)).Error().NotTo(HaveOccurred())
+	b.put(to, content, info.UserMetadata)
 }

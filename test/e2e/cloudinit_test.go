@@ -5,11 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
@@ -31,8 +34,12 @@ var _ = Describe("A worker that real cloud-init boots", Label("bootstrap", "clou
 	}
 
 	BeforeAll(func(ctx context.Context) {
-		imageWith(ctx, "cloud-init", "sudo")
-		c = createCluster(ctx, "boot", clusterOptions{servers: 1})
+		cloudInitImage(ctx)
+		c = createCluster(ctx, "boot", clusterOptions{servers: 1, editControlPlane: func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			// The lab's image turns network policy off. With it on, an agent waits for its Node to be initialized, as on a real host.
+			spec.KThreesConfigSpec.Files = append(spec.KThreesConfigSpec.Files,
+				bootstrapv1.File{Path: "/etc/rancher/k3s/config.yaml.d/60-policy.yaml", Content: "disable-network-policy: false\n"})
+		}})
 		site := startHost(ctx, c.name+"-mirror", "docker-registry")
 		site.sh(ctx, `mkdir -p /srv/k3s/$1; cp /opt/install.sh /srv; cd /srv/k3s/$1; cp /usr/local/bin/k3s .
 			sha256sum k3s >sha256sum-amd64.txt; busybox httpd -h /srv`, lab.version)
@@ -104,10 +111,29 @@ var _ = Describe("A worker that real cloud-init boots", Label("bootstrap", "clou
 		c.awaitMachineCondition(ctx, h, controlplanev1.MachineNodeUsableCondition, "NoNode", "/run/cluster-api/bootstrap-failed")
 	})
 
-	It("says which setting to change when no cloud controller lifts its taint", func(ctx context.Context) {
-		h := c.bootByCloudInit(ctx, "tainted", bootstrapv1.KThreesConfigSpec{AgentConfig: bootstrapv1.KThreesAgentConfig{AirGapped: new(true)}})
+	It("ends its boot before a late cloud controller, and says what it waits for", Label("late-cloud"), func(ctx context.Context) {
+		h := c.bootByCloudInit(ctx, "tainted", bootstrapv1.KThreesConfigSpec{
+			AgentConfig: bootstrapv1.KThreesAgentConfig{AirGapped: new(true)}, PostK3sCommands: []string{"systemctl is-active k3s-agent >/run/post"},
+		})
 		Expect(h.outcome(ctx)).To(Equal("success"))
+		Expect(h.sh(ctx, "cat /run/post")).To(Equal("activating"))
 		c.awaitMachineCondition(ctx, h, controlplanev1.MachineNodeUsableCondition, "Uninitialized", `cloudProviderName: ""`)
 		Eventually(ctx, func(g Gomega) string { return c.condition(ctx, g, controlplanev1.NodesUsableCondition).Message }).Should(ContainSubstring(string(h)))
+
+		node := &corev1.Node{}
+		taints := func(g Gomega) []corev1.Taint {
+			g.Expect(c.workload(ctx, g).Get(ctx, client.ObjectKey{Name: string(h)}, node)).To(Succeed())
+			return node.Spec.Taints
+		}
+		Expect(taints(Default)).To(ContainElement(HaveField("Key", clusterv1.NodeUninitializedTaint.Key)))
+
+		By("initializing the Node, as a cloud controller would")
+		Eventually(ctx, func(g Gomega) error {
+			node.Spec.Taints = slices.DeleteFunc(taints(g), func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.cloudprovider.") })
+			node.Spec.ProviderID = "nocloud://" + string(h)
+			return c.workload(ctx, g).Update(ctx, node)
+		}).Should(Succeed())
+		Eventually(ctx, taints).Should(BeEmpty())
+		Eventually(ctx, h.try).WithArguments("systemctl is-active k3s-agent").Should(Equal("active"))
 	})
 })

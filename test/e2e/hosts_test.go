@@ -41,9 +41,14 @@ func createHost(ctx context.Context, name, image string) host {
 func startHost(ctx context.Context, name string, packages ...string) host {
 	GinkgoHelper()
 	h := createHost(ctx, name, imageWith(ctx, packages...))
-	mustRun(ctx, "docker", "start", name)
-	Eventually(ctx, func() (string, error) { return h.try(ctx, "systemctl is-active multi-user.target") }).Should(Equal("active"))
+	h.start(ctx)
 	return h
+}
+
+func (h host) start(ctx context.Context) {
+	GinkgoHelper()
+	mustRun(ctx, "docker", "start", string(h))
+	Eventually(ctx, func() (string, error) { return h.try(ctx, "systemctl is-active multi-user.target") }).Should(Equal("active"))
 }
 
 func imageWith(ctx context.Context, packages ...string) string {
@@ -84,11 +89,10 @@ func (c *cluster) createSecret(ctx context.Context, name string, data map[string
 	Expect(management.Create(ctx, secret)).To(Succeed())
 }
 
-// bootByCloudInit adds a worker Machine and plays its infrastructure provider, with the user data as a NoCloud seed.
-// The host's instance ID is its name, and its providerID is nocloud://<name>.
-func (c *cluster) bootByCloudInit(ctx context.Context, name string, spec bootstrapv1.KThreesConfigSpec) host {
+// addMachineWithoutProvider adds a worker Machine whose providerID is nocloud://<name>, and gives its user data.
+// The spec plays its infrastructure provider.
+func (c *cluster) addMachineWithoutProvider(ctx context.Context, name string, spec bootstrapv1.KThreesConfigSpec) []byte {
 	GinkgoHelper()
-	name = c.name + "-" + name
 	Expect(management.Create(ctx, &bootstrapv1.KThreesConfig{ObjectMeta: metav1.ObjectMeta{Namespace: c.name, Name: name}, Spec: spec})).To(Succeed())
 	c.apply(ctx, strings.ReplaceAll(`
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
@@ -116,20 +120,39 @@ spec:
 
 	var data corev1.Secret
 	Eventually(ctx, func() error { return management.Get(ctx, client.ObjectKey{Namespace: c.name, Name: name}, &data) }).Should(Succeed())
+	return data.Data["value"]
+}
+
+// bootByCloudInit boots a new worker with its user data as a NoCloud seed. The host's instance ID is its name.
+func (c *cluster) bootByCloudInit(ctx context.Context, name string, spec bootstrapv1.KThreesConfigSpec) host {
+	GinkgoHelper()
+	name = c.name + "-" + name
+	userData := c.addMachineWithoutProvider(ctx, name, spec)
 	cloud := GinkgoT().TempDir()
 	seed := filepath.Join(cloud, "seed", "nocloud")
 	Expect(os.MkdirAll(seed, 0o755)).To(Succeed())
-	Expect(os.WriteFile(filepath.Join(seed, "user-data"), data.Data["value"], 0o600)).To(Succeed())
+	Expect(os.WriteFile(filepath.Join(seed, "user-data"), userData, 0o600)).To(Succeed())
 	Expect(os.WriteFile(filepath.Join(seed, "meta-data"), []byte("instance-id: "+name+"\nlocal-hostname: "+name+"\nrack: r7\n"), 0o600)).To(Succeed())
 
-	h := createHost(ctx, name, imageWith(ctx, "cloud-init", "sudo"))
+	h := createHost(ctx, name, cloudInitImage(ctx))
 	mustRun(ctx, "docker", "cp", cloud+"/.", name+":/var/lib/cloud")
 	mustRun(ctx, "docker", "start", name)
+	c.reportProvisioned(ctx, name)
+	return h
+}
+
+// cloudInitImage has ipset, without which k3s skips its network policy controller.
+func cloudInitImage(ctx context.Context) string {
+	GinkgoHelper()
+	return imageWith(ctx, "cloud-init", "sudo", "ipset")
+}
+
+func (c *cluster) reportProvisioned(ctx context.Context, name string) {
+	GinkgoHelper()
 	mustRun(ctx, "kubectl", "patch", "--namespace", c.name, "devmachine", name, "--subresource=status", "--type=merge",
 		`--patch={"status":{"initialization":{"provisioned":true}}}`)
 	// Cluster API does not watch a paused object.
 	mustRun(ctx, "kubectl", "annotate", "--namespace", c.name, "machine", name, "e2e.kthrees.io/provisioned=true")
-	return h
 }
 
 // outcome waits for the end of the boot, and gives "success" or the failure marker.

@@ -48,10 +48,17 @@ var _ = Describe("Three servers and a worker with snapshots in S3", Label("recov
 
 	It("shows wrong credentials in a condition, and takes new ones without a rollout", func(ctx context.Context) {
 		servers := c.serverNames(ctx, Default)
-		s3.accessKey.Store("second-key")
+		s3.admitOnly(ctx, secondKey)
 		c.awaitCondition(ctx, controlplanev1.SnapshotsCurrentCondition, "SnapshotFailed", "Access Denied")
 		Expect(c.plugin(ctx, "snapshot", "save", c.name)).Error().To(MatchError(ContainSubstring("Access Denied")))
-		Expect(management.Update(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.name, Name: "s3"}, StringData: s3.secretData()})).To(Succeed())
+
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.name, Name: "s3"}, StringData: s3.secretData()}
+		secret.StringData["etcd-s3-secret-key"] = "mistyped"
+		Expect(management.Update(ctx, secret)).To(Succeed())
+		Expect(c.plugin(ctx, "snapshot", "list", c.name)).Error().To(MatchError(ContainSubstring("signature")))
+
+		secret.StringData = s3.secretData()
+		Expect(management.Update(ctx, secret)).To(Succeed())
 		c.awaitCondition(ctx, controlplanev1.SnapshotsCurrentCondition, "Current", "")
 		Expect(c.serverNames(ctx, Default)).To(Equal(servers))
 	})
@@ -138,13 +145,13 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 	})
 
 	It("keeps a request waiting while S3 denies access or the machine template is missing", func(ctx context.Context) {
-		s3.accessKey.Store("another-key")
+		s3.admitOnly(ctx, secondKey)
 		c.askForRestore(ctx, "first", snapshot)
 		c.expectStillChecking(ctx, "Access Denied")
 		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
 			spec.MachineTemplate.Spec.InfrastructureRef.Name = c.name + "-late"
 		})
-		s3.accessKey.Store("first-key")
+		s3.admitOnly(ctx, firstKey)
 		c.expectStillChecking(ctx, c.name+"-late")
 	})
 
@@ -228,7 +235,7 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 
 	It("starts no upgrade while S3 denies access", func(ctx context.Context) {
 		old := c.serverNames(ctx, Default)
-		s3.accessKey.Store("another-key")
+		s3.admitOnly(ctx, secondKey)
 		template := c.newMachineTemplate(ctx, "-next", nodeImage(ctx, lab.nextVersion))
 		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
 			spec.Rollout.SnapshotBeforeUpgrade, spec.Version, spec.MachineTemplate.Spec.InfrastructureRef.Name = new(true), lab.nextVersion, template

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/minio/minio-go/v7"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -48,8 +49,8 @@ var _ = Describe("A server with a troublesome bucket", Label("recovery", "bucket
 		machines, restarts := c.machineUIDs(ctx), controlPlaneManagerRestarts(ctx, Default)
 		s3.copyCorrupt(c.folder()+snapshot, c.folder()+"corrupt")
 		// A manager that the file does crash would otherwise crash in all later specs too.
-		DeferCleanup(func() {
-			Expect(s3.backend.DeleteObject(bucketName, c.folder()+"corrupt")).Error().NotTo(HaveOccurred())
+		DeferCleanup(func(ctx context.Context) {
+			Expect(s3.client.RemoveObject(ctx, bucketName, c.folder()+"corrupt", minio.RemoveObjectOptions{})).To(Succeed())
 		})
 
 		c.askForRestore(ctx, "corrupt", "corrupt")

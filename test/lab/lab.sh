@@ -20,6 +20,7 @@ usage() {
 		  image-with PKG...   the same for a node image with further Debian packages
 		  second-cluster      start an empty second management cluster, and print its directory
 		  operator            pack the Cluster API Operator for it, and print its manifest's path
+		  s3-server           print the path of the S3 server that download-extras has fetched
 		  last-release        build the last release if needed, and print its directory
 		  prepare             only fill the cache
 		  download-extras     download what the specs beyond the smoke test need
@@ -71,6 +72,7 @@ node-image) node_image "${2:?name a k3s version}" ;;
 image-with) extended_image "${@:2}" ;;
 second-cluster) start_second_cluster ;;
 operator) stage_operator ;;
+s3-server) s3_server_program ;;
 last-release) last_release ;;
 download-extras) download_extras >/dev/null ;;
 test-env) test_env ;;

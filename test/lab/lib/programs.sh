@@ -122,9 +122,26 @@ build_operator() {
 	build_static "$LAB/operator" -ldflags '-s -w' -o "$1/manager" sigs.k8s.io/cluster-api-operator/cmd
 }
 
+# s3_server_program prints the path of SeaweedFS.
+s3_server_program() {
+	local directory
+	directory=$(cached seaweedfs 4.18 download_seaweedfs 4.18)
+	echo "$directory/weed"
+}
+
+download_seaweedfs() {
+	command -v micromamba >/dev/null || fail "the specs take their S3 server from conda-forge: install micromamba"
+	say "Downloading SeaweedFS $2"
+	quietly micromamba create --yes --prefix "$1/environment" --override-channels --channel conda-forge "seaweedfs=$2"
+	cp "$1/environment/bin/weed" "$1/"
+	rm -r "$1/environment"
+}
+
 # Specs cannot reach the network, so what some of them build on demand is downloaded beforehand.
 download_extras() {
-	debian_packages cloud-init sudo
+	debian_packages cloud-init sudo ipset
+	debian_packages ignition
+	s3_server_program
 	debian_packages docker-registry
 	debian_packages postgresql
 	quietly go -C "$LAB/operator" mod download
