@@ -37,8 +37,9 @@ func startS3Server(ctx context.Context) *s3Server {
 	mustRun(ctx, "docker", "cp", mustRun(ctx, lab.script, "s3-server"), string(s.host)+":/usr/local/bin/")
 	s.writeIdentities(ctx, firstKey)
 	s.host.start(ctx)
-	s.host.sh(ctx, `mkdir /var/s3; systemd-run --unit=s3 weed server -dir=/var/s3 -ip=127.0.0.1 -master.volumeSizeLimitMB=256 -volume.max=64 \
-		-master.telemetry=false -s3 -s3.ip.bind=0.0.0.0 -s3.config=/etc/s3.json`)
+	s.host.sh(ctx, `mkdir /var/s3
+		systemd-run weed server -dir=/var/s3 -ip=127.0.0.1 -master.volumeSizeLimitMB=256 -volume.max=64 -master.telemetry=false -filer
+		systemd-run --unit=s3 --property=KillSignal=SIGKILL weed s3 -filer=127.0.0.1:8888 -ip.bind=0.0.0.0 -config=/etc/s3.json`)
 	s.address = net.JoinHostPort(s.host.address(ctx), "8333")
 	s.client = s.clientFor(ownKey)
 	Eventually(ctx, func() error { return s.client.MakeBucket(ctx, bucketName, minio.MakeBucketOptions{}) }).Should(Succeed())
@@ -57,7 +58,7 @@ func (s *s3Server) admitOnly(ctx context.Context, accessKey string) {
 	GinkgoHelper()
 	revoked := s.clientFor(s.accessKey)
 	s.writeIdentities(ctx, accessKey)
-	s.host.sh(ctx, "systemctl kill --signal=HUP s3")
+	s.host.sh(ctx, "systemctl restart s3")
 	Eventually(ctx, func() error {
 		_, err := revoked.BucketExists(ctx, bucketName)
 		return err
