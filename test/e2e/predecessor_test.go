@@ -20,14 +20,12 @@ import (
 
 // The provider that KThrees replaces is not in the lab. These helpers install CRDs of its shape, and do its work by hand.
 
-const (
-	oldRelease = "v0.3.1"
-	oldToken   = "00112233445566778899aabbccddeeff"
-)
+const oldToken = "00112233445566778899aabbccddeeff"
 
 // installPredecessor gives a clusterctl configuration whose repository holds the old release and ours.
-func installPredecessor(ctx context.Context) string {
+func installPredecessor(ctx context.Context, oldRelease, contract string) string {
 	GinkgoHelper()
+	minor := strings.Split(oldRelease, ".")[1]
 	repository, config := copyRepository()
 	write := func(path, content string) {
 		Expect(os.MkdirAll(filepath.Dir(path), 0o755)).To(Succeed())
@@ -41,7 +39,7 @@ func installPredecessor(ctx context.Context) string {
 		directory := filepath.Join(repository, provider+"-k3s", oldRelease)
 		write(filepath.Join(directory, provider+"-components.yaml"),
 			strings.NewReplacer("$PROVIDER", provider, "$GROUP", strings.ReplaceAll(provider, "-", ""), "$IMAGE", lab.pauseImage).Replace(components))
-		write(filepath.Join(directory, "metadata.yaml"), "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: 0, minor: 3, contract: v1beta1}]")
+		write(filepath.Join(directory, "metadata.yaml"), "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: 0, minor: "+minor+", contract: "+contract+"}]")
 	}
 	installProviders(ctx, config, oldRelease)
 	return config
@@ -82,6 +80,7 @@ spec:
   replicas: 1
   version: $VERSION
   machineTemplate:
+    metadata: {}
     infrastructureRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: DevMachineTemplate, name: $CLUSTER-servers, namespace: $CLUSTER}
   kthreesConfigSpec:
     agentConfig: {airGapped: true}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -27,7 +28,7 @@ var _ = Describe("A running cluster of the provider that KThrees replaces", Labe
 
 	BeforeAll(func(ctx context.Context) {
 		useSecondCluster(ctx)
-		config = installPredecessor(ctx)
+		config = installPredecessor(ctx, "v0.3.1", "v1beta1")
 		c = createCluster(ctx, "takeover", clusterOptions{servers: 1, workers: 1,
 			editObject: func(object *unstructured.Unstructured) bool { return object.GetKind() != "KThreesControlPlane" }})
 		p := newPredecessor(ctx, c)
@@ -59,6 +60,15 @@ var _ = Describe("A running cluster of the provider that KThrees replaces", Labe
 		writes.expectNoWriteLost(ctx, c)
 	})
 
+	It("is moved to another management cluster with its inherited Machines", func(ctx context.Context) {
+		before := nodeNamesOf(c.machines(ctx, Default))
+		mustRun(ctx, "clusterctl", "move", "--namespace", c.name, "--to-kubeconfig", filepath.Join(first.state, "management.kubeconfig"))
+		first.use()
+		c.waitUntilReady(ctx, 1, 1)
+		c.awaitCondition(ctx, controlplanev1.SettledCondition, "Settled", "")
+		Expect(nodeNamesOf(c.machines(ctx, Default))).To(ConsistOf(before))
+	})
+
 	It("lets a new server and a new worker join, and then loses its etcd proxy", func(ctx context.Context) {
 		mustRun(ctx, "kubectl", "scale", "--namespace", c.name, "machinedeployment", c.name+"-workers", "--replicas=2")
 		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Rollout.After = new(metav1.Now()) })
@@ -67,3 +77,11 @@ var _ = Describe("A running cluster of the provider that KThrees replaces", Labe
 		Eventually(ctx, func(g Gomega) error { return proxy(ctx, g) }).Should(MatchError(ContainSubstring("not found")))
 	})
 })
+
+var _ = DescribeTable("A later release of that provider is upgraded too", Label("drop-in", "later-releases"), func(ctx context.Context, release, contract string) {
+	useSecondCluster(ctx)
+	upgradeProviders(ctx, installPredecessor(ctx, release, contract))
+	versions := mustRun(ctx, "kubectl", "get", "providers", "--all-namespaces", "--output", `jsonpath={.items[?(@.providerName=="k3s")].version}`)
+	ours := versionOfRelease(workingTreeRelease())
+	Expect(versions).To(Equal(ours + " " + ours))
+}, Entry(nil, "v0.4.0", "v1beta1"), Entry(nil, "v0.5.0", "v1beta2"))
