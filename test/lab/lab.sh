@@ -51,7 +51,7 @@ up() {
 		mkdir -p "$STATE/bin"
 		start_engine
 		build_images
-		start_management
+		start_management stand_in_for_cert_manager
 		remember lab "$key"
 	fi
 	install_providers

@@ -1,4 +1,4 @@
-// Assistant runs beside the lab's management cluster. It stands in for cert-manager, and wakes the Docker provider.
+// Assistant runs beside the lab's management cluster. It wakes the Docker provider, and can stand in for cert-manager.
 package main
 
 import (
@@ -12,6 +12,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
+
+var issueCertificates = flag.Bool("issue-certificates", false, "stand in for cert-manager")
 
 func main() {
 	flag.Parse()
@@ -29,7 +31,10 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(addIssuer(mgr), addInjectors(mgr), mgr.Add(waker{mgr.GetAPIReader(), mgr.GetClient()})); err != nil {
+	if *issueCertificates {
+		err = errors.Join(addIssuer(mgr), addInjectors(mgr))
+	}
+	if err := errors.Join(err, mgr.Add(waker{mgr.GetAPIReader(), mgr.GetClient()})); err != nil {
 		return err
 	}
 	return mgr.Start(ctrl.SetupSignalHandler())

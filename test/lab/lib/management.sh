@@ -6,6 +6,7 @@ management_answers() {
 	in_lab kubectl get --request-timeout=20s --raw /readyz >/dev/null 2>&1
 }
 
+# start_management COMMAND runs COMMAND to give the new cluster something that issues certificates.
 start_management() {
 	local image socket program address
 	image=$(node_image "$K3S_VERSION")
@@ -26,17 +27,36 @@ start_management() {
 		install -m 600 /dev/stdin "$STATE/management.kubeconfig"
 	wait_for 180 "the management cluster's Node" in_lab kubectl wait --for=condition=Ready "node/$MANAGEMENT"
 
-	start_assistant
+	"$1"
 	stage_cluster_api
 }
 
-start_assistant() {
-	say "Starting the lab's assistant, which stands in for cert-manager"
-	build_static "$LAB" -ldflags '-s -w' -o "$STATE/assistant" ./assistant
+# The first cluster does without the real cert-manager, whose build would slow down `make demo`.
+stand_in_for_cert_manager() {
 	quietly in_lab kubectl apply --filename "$LAB/management/cert-manager-crds.yaml"
-	docker cp "$STATE/assistant" "$MANAGEMENT:/usr/local/bin/" >/dev/null
-	quietly docker exec "$MANAGEMENT" systemd-run --unit assistant --property Restart=always --property RestartSec=2 \
-		/usr/local/bin/assistant --kubeconfig /etc/rancher/k3s/k3s.yaml
+	start_assistant --issue-certificates
+}
+
+start_cert_manager() {
+	local program
+	program=$(cert_manager_program)
+	say "Starting cert-manager"
+	quietly in_lab kubectl create --filename "$program/crds"
+	start_service "$program/cert-manager"
+	start_assistant
+}
+
+start_assistant() {
+	say "Starting the lab's assistant"
+	build_static "$LAB" -ldflags '-s -w' -o "$STATE/assistant" ./assistant
+	start_service "$STATE/assistant" "$@"
+}
+
+# start_service PROGRAM ARGUMENT... runs a controller on the management cluster's host.
+start_service() {
+	docker cp "$1" "$MANAGEMENT:/usr/local/bin/" >/dev/null
+	quietly docker exec "$MANAGEMENT" systemd-run --unit "${1##*/}" --property Restart=always --property RestartSec=2 \
+		"/usr/local/bin/${1##*/}" --kubeconfig /etc/rancher/k3s/k3s.yaml "${@:2}"
 }
 
 # load_image ARCHIVE

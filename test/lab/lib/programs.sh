@@ -122,6 +122,19 @@ build_operator() {
 	build_static "$LAB/operator" -ldflags '-s -w' -o "$1/manager" sigs.k8s.io/cluster-api-operator/cmd
 }
 
+# cert_manager_program prints the directory of `cert-manager` and its `crds`.
+cert_manager_program() {
+	cached cert-manager "$(module_key "$LAB/certmanager") $(digest <"$LAB/certmanager/main.go")" build_cert_manager
+}
+
+build_cert_manager() {
+	local source
+	say "Building cert-manager"
+	build_static "$LAB/certmanager" -ldflags '-s -w' -o "$1/cert-manager" .
+	source=$(module_field "$LAB/certmanager" github.com/cert-manager/cert-manager Dir)
+	install -m 644 -D -t "$1/crds" "$source"/deploy/crds/*.yaml
+}
+
 # s3_server_program prints the path of SeaweedFS.
 s3_server_program() {
 	local directory
@@ -145,4 +158,5 @@ download_extras() {
 	debian_packages docker-registry
 	debian_packages postgresql
 	quietly go -C "$LAB/operator" mod download
+	quietly go -C "$LAB/certmanager" mod download
 }

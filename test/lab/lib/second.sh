@@ -9,7 +9,7 @@ start_second_cluster() {
 	docker rm --force --volumes "$MANAGEMENT" >/dev/null 2>&1 || true
 	rm -rf "$STATE"
 	mkdir -p "$STATE/bin"
-	start_management >&2
+	start_management start_cert_manager >&2
 	for name in bootstrap control-plane; do
 		load_image "$first/images/$name-manager-$ARCH.tar"
 	done
