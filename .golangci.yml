@@ -36,13 +36,14 @@ linters:
         pure:
           files:
             - "**/pkg/{birth,cloudconfig,conversion,k3sconfig,k3sversion,plan,userdata,validation}/**"
-            - "**/internal/{componentflags,decision,operation,preflight,probe}/**"
+            - "**/internal/{componentflags,decision,k3skeys,operation,preflight,probe}/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/kthrees/cluster-api-k3s/bootstrap/api
             - github.com/kthrees/cluster-api-k3s/controlplane/api
             - github.com/kthrees/cluster-api-k3s/internal/componentflags
+            - github.com/kthrees/cluster-api-k3s/internal/k3skeys
             - github.com/kthrees/cluster-api-k3s/internal/operation
             - github.com/kthrees/cluster-api-k3s/internal/preflight
             - github.com/kthrees/cluster-api-k3s/internal/probe
@@ -86,7 +87,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|operation|preflight|probe))/
+        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|k3skeys|operation|preflight|probe))/
       - linters: [forbidigo]
         path: _test\.go$
 formatters:
