@@ -72,15 +72,19 @@ var (
 
 	// values has the required variables for which a word will not do.
 	values = map[string]string{
-		"KUBERNETES_VERSION":        "v1.35.1+k3s1",
-		"CONTROL_PLANE_ENDPOINT_IP": "192.0.2.10",
-		"SSH_AUTHORIZED_KEY":        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA test",
-		"REGISTRY_HOST":             "registry.example:5000",
-		"AZURE_CLIENT_SECRET":       credential,
-		"HCLOUD_TOKEN":              credential,
-		"NUTANIX_PASSWORD":          credential,
-		"VSPHERE_PASSWORD":          `"'#: \` + credential,
-		"OPENSTACK_CLOUD_YAML_B64":  base64.StdEncoding.EncodeToString([]byte("clouds: {example: {auth: {password: " + credential + "}}}")),
+		"KUBERNETES_VERSION":            "v1.35.1+k3s1",
+		"CONTROL_PLANE_ENDPOINT_IP":     "192.0.2.10",
+		"SSH_AUTHORIZED_KEY":            "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA test",
+		"REGISTRY_HOST":                 "registry.example:5000",
+		"HCLOUD_REGION":                 "fsn1",
+		"METAL3_IMAGE_URL":              "https://images.example/disk.qcow2",
+		"OPENSTACK_EXTERNAL_NETWORK_ID": "00000000-0000-4000-8000-000000000000",
+		"PROXMOX_TEMPLATE_ID":           "100",
+		"AZURE_CLIENT_SECRET":           credential,
+		"HCLOUD_TOKEN":                  credential,
+		"NUTANIX_PASSWORD":              credential,
+		"VSPHERE_PASSWORD":              `"'#: \` + credential,
+		"OPENSTACK_CLOUD_YAML_B64":      base64.StdEncoding.EncodeToString([]byte("clouds: {example: {auth: {password: " + credential + "}}}")),
 	}
 
 	variableLine = regexp.MustCompile(`(?m)^  - (\w+)`)
