@@ -154,6 +154,7 @@ download_seaweedfs() {
 download_extras() {
 	debian_packages cloud-init sudo ipset
 	debian_packages ignition
+	debian_packages keepalived
 	s3_server_program
 	debian_packages docker-registry
 	debian_packages postgresql
