@@ -84,11 +84,11 @@ var _ = Describe("A worker that real cloud-init boots", Label("bootstrap", "clou
 	})
 
 	It("finds its files on a disk that cloud-init mounts over them", Label("data-disk"), func(ctx context.Context) {
-		const path = "/var/lib/rancher/k3s/agent/etc/note"
+		const path = "/var/lib/rancher/k3s/storage/note"
 		spec := withoutCloud()
 		spec.AgentConfig.AirGapped, spec.Files = new(true), []bootstrapv1.File{{Path: path, Content: "here", Owner: "1234"}}
-		// cloud-init skips a device that does not exist, unless its name has a colon.
-		spec.ExtraUserData = "mounts: [['data:disk', /var/lib/rancher/k3s/agent/etc, tmpfs, defaults]]"
+		// cloud-init skips a device that does not exist, unless its name has a colon. The lab's image leaves the module out.
+		spec.ExtraUserData = "mounts: [['data:disk', /var/lib/rancher/k3s/storage, tmpfs, defaults]]\ncloud_init_modules: [write-files, mounts, set_hostname]"
 		h := c.bootByCloudInit(ctx, "disk", spec)
 		Expect(h.outcome(ctx)).To(Equal("success"))
 		Expect(h.sh(ctx, `cat "$1"; stat -c ' %u' "$1"; stat -f -c %T "$1"`, path)).To(Equal("here 1234\ntmpfs"))

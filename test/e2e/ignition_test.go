@@ -74,6 +74,9 @@ func (c *cluster) bootByIgnition(ctx context.Context, name string, spec bootstra
 
 	h := startHost(ctx, name, "ignition")
 	mustRun(ctx, "docker", "cp", config, name+":/config.ign")
+	// Debian builds Ignition to relabel for SELinux, which the host lacks.
+	h.sh(ctx, `mkdir -p /etc/selinux/none/contexts/files; touch /etc/selinux/none/contexts/files/file_contexts
+		echo SELINUXTYPE=none >/etc/selinux/config; ln -s /bin/true /usr/local/bin/setfiles`)
 	// On a first boot, systemd itself enables the units that Ignition has preset.
 	h.sh(ctx, `for stage in fetch files; do
 			IGNITION_CONFIG_FILE=/config.ign /usr/lib/dracut/modules.d/30ignition/ignition -platform file -root / -stage $stage -log-to-stdout >&2
