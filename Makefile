@@ -15,7 +15,7 @@ BENCH ?=
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 
-MODULES := . hack/tools test/lab test/lab/certmanager test/e2e
+MODULES := . hack/tools test/lab test/lab/certmanager test/lab/coredns test/e2e
 TOOLS := $(CURDIR)/bin/tools
 LAB := test/lab/lab.sh
 GENERATED = $(shell find bootstrap controlplane -name 'zz_generated.*') docs/api.md \

@@ -35,11 +35,7 @@ var _ = Describe("A worker that real cloud-init boots", Label("bootstrap", "clou
 
 	BeforeAll(func(ctx context.Context) {
 		cloudInitImage(ctx)
-		c = createCluster(ctx, "boot", clusterOptions{servers: 1, editControlPlane: func(spec *controlplanev1.KThreesControlPlaneSpec) {
-			// The lab's image turns network policy off. With it on, an agent waits for its Node to be initialized, as on a real host.
-			spec.KThreesConfigSpec.Files = append(spec.KThreesConfigSpec.Files,
-				bootstrapv1.File{Path: "/etc/rancher/k3s/config.yaml.d/60-policy.yaml", Content: "disable-network-policy: false\n"})
-		}})
+		c = createCluster(ctx, "boot", clusterOptions{servers: 1, editControlPlane: withNetworkPolicy})
 		site := startHost(ctx, c.name+"-mirror", "docker-registry")
 		site.sh(ctx, `mkdir -p /srv/k3s/$1; cp /opt/install.sh /srv; cd /srv/k3s/$1; cp /usr/local/bin/k3s .
 			sha256sum k3s >sha256sum-amd64.txt; busybox httpd -h /srv`, lab.version)

@@ -65,11 +65,9 @@ var _ = Describe("A cluster whose endpoint floats between its servers", Label("c
 				config.PreK3sCommands = append(config.PreK3sCommands, "systemctl restart keepalived")
 			},
 			editObject: func(object *unstructured.Unstructured) bool {
-				switch object.GetKind() {
-				case "DevCluster":
+				useImage(object, image)
+				if object.GetKind() == "DevCluster" {
 					Expect(unstructured.SetNestedMap(object.Object, map[string]any{"host": address, "port": int64(6443)}, "spec", "controlPlaneEndpoint")).To(Succeed())
-				case "DevMachineTemplate":
-					Expect(unstructured.SetNestedField(object.Object, image, "spec", "template", "spec", "backend", "docker", "customImage")).To(Succeed())
 				}
 				return true
 			},

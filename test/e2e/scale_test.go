@@ -11,7 +11,20 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
-var _ = Describe("A cluster of one server", Label("lifecycle", "scale"), Ordered, func() {
+var _ = Describe("A cluster of one server", Label("lifecycle", "scale"), Ordered, scaleSpecs)
+
+// Before v1.14, Cluster API tells in another way that a Machine waits for its hook, and drains it again on each pass.
+var _ = Describe("A cluster of one server under an older Cluster API", Label("drop-in", "older-core"), Ordered, func() {
+	BeforeAll(func(ctx context.Context) {
+		useSecondCluster(ctx)
+		version := mustRun(ctx, lab.script, "older-core")
+		mustRun(ctx, "clusterctl", "init", "--core", "cluster-api:"+version, "--bootstrap", "k3s", "--control-plane", "k3s", "--infrastructure", "docker", "--wait-providers")
+		Expect(mustRun(ctx, "kubectl", "get", "deployments", "--namespace", "capi-system", "--output", "jsonpath={..image}")).To(ContainSubstring(":v1.13."))
+	})
+	scaleSpecs()
+})
+
+func scaleSpecs() {
 	var (
 		c      *cluster
 		writes *writer
@@ -54,4 +67,4 @@ var _ = Describe("A cluster of one server", Label("lifecycle", "scale"), Ordered
 		host(c.serverNames(ctx, Default)[0]).sh(ctx, "timeout 120 systemctl restart k3s")
 		c.waitUntilReady(ctx, 1, 0)
 	})
-})
+}

@@ -21,6 +21,8 @@ usage() {
 		  second-cluster      start an empty second management cluster, and print its directory
 		  operator            pack the Cluster API Operator for it, and print its manifest's path
 		  s3-server           print the path of the S3 server that download-extras has fetched
+		  older-core          pack an older core of Cluster API for it, and print its version
+		  coredns             pack CoreDNS, and print its image and archive
 		  last-release        build the last release if needed, and print its directory
 		  prepare             only fill the cache
 		  download-extras     download what the specs beyond the smoke test need
@@ -72,6 +74,8 @@ node-image) node_image "${2:?name a k3s version}" ;;
 image-with) extended_image "${@:2}" ;;
 second-cluster) start_second_cluster ;;
 operator) stage_operator ;;
+older-core) stage_older_core ;;
+coredns) coredns_image ;;
 s3-server) s3_server_program ;;
 last-release) last_release ;;
 download-extras) download_extras >/dev/null ;;

@@ -48,3 +48,11 @@ extended_image() {
 	fi
 	echo "$image"
 }
+
+# Prints the name of CoreDNS's image, and the path of its archive.
+coredns_image() {
+	local program
+	program=$(coredns_program)
+	"$REPOSITORY/bin/tools/image" -name "$IMAGES/coredns:lab" -out "$STATE/images/coredns" "$ARCH=$program/coredns" >&2
+	echo "$IMAGES/coredns:lab" "$STATE/images/coredns-$ARCH.tar"
+}

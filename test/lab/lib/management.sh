@@ -66,14 +66,17 @@ load_image() {
 
 # Gives core and the Docker provider an image and a local clusterctl repository each, and sets up clusterctl.
 stage_cluster_api() {
-	local programs core tests
+	local programs core tests version
 	programs=$(cluster_api_programs)
 	core=$(module_field "$LAB" sigs.k8s.io/cluster-api Dir)
 	tests=$(module_field "$LAB" sigs.k8s.io/cluster-api/test Dir)
 	say "Packing Cluster API's core and Docker providers"
 	quietly make -C "$REPOSITORY" "$REPOSITORY/bin/tools/image"
-	stage_provider CoreProvider cluster-api cluster-api "$programs/core" 65532 "$core/core/config/default"
-	stage_provider InfrastructureProvider docker infrastructure-docker "$programs/docker" 0 "$tests/infrastructure/docker/config/default"
+	stage_provider "$LAB" cluster-api "$programs/core" 65532 "$core/core/config/default"
+	stage_provider "$LAB" infrastructure-docker "$programs/docker" 0 "$tests/infrastructure/docker/config/default"
+	version=$(module_field "$LAB" sigs.k8s.io/cluster-api Version)
+	printf '  - {name: %s, type: %s, url: "%s/components.yaml"}\n' cluster-api CoreProvider "$STATE/repository/cluster-api/$version" \
+		docker InfrastructureProvider "$STATE/repository/infrastructure-docker/$version" >"$STATE/repository/providers.yaml"
 
 	install /dev/stdin "$STATE/bin/clusterctl" <<-END
 		#!/bin/sh
@@ -81,19 +84,18 @@ stage_cluster_api() {
 	END
 }
 
-# stage_provider TYPE NAME LABEL PROGRAM USER KUSTOMIZATION
+# stage_provider MODULE LABEL PROGRAM USER KUSTOMIZATION
 stage_provider() {
 	local version core directory
-	version=$(module_field "$LAB" sigs.k8s.io/cluster-api Version)
-	core=$(module_field "$LAB" sigs.k8s.io/cluster-api Dir)
-	directory=$STATE/repository/$3/$version
+	version=$(module_field "$1" sigs.k8s.io/cluster-api Version)
+	core=$(module_field "$1" sigs.k8s.io/cluster-api Dir)
+	directory=$STATE/repository/$2/$version
 
-	"$REPOSITORY/bin/tools/image" -name "$IMAGES/$3:$version" -user "$5" -out "$STATE/images/$3" "$ARCH=$4"
-	load_image "$STATE/images/$3-$ARCH.tar"
+	"$REPOSITORY/bin/tools/image" -name "$IMAGES/$2:$version" -user "$4" -out "$STATE/images/$2" "$ARCH=$3"
+	load_image "$STATE/images/$2-$ARCH.tar"
 	# The Docker provider has no metadata of its own.
 	install -m 644 -D -t "$directory" "$core/metadata.yaml"
-	in_lab kubectl kustomize "$6" | sed -E \
-		-e "s|^( +(- )?image:) .*:main$|\1 $IMAGES/$3:$version|" \
+	in_lab kubectl kustomize "$5" | sed -E \
+		-e "s|^( +(- )?image:) .*:main$|\1 $IMAGES/$2:$version|" \
 		-e 's|imagePullPolicy: Always|imagePullPolicy: Never|' >"$directory/components.yaml"
-	echo "  - {name: $2, type: $1, url: \"$directory/components.yaml\"}" >>"$STATE/repository/providers.yaml"
 }

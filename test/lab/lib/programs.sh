@@ -122,6 +122,25 @@ build_operator() {
 	build_static "$LAB/operator" -ldflags '-s -w' -o "$1/manager" sigs.k8s.io/cluster-api-operator/cmd
 }
 
+# older_core_program prints the directory of `core`, in the minor version that the operator depends on.
+older_core_program() {
+	cached older-core "$(module_key "$LAB/operator")" build_older_core
+}
+
+build_older_core() {
+	say "Building an older core of Cluster API"
+	build_static "$LAB/operator" -ldflags '-s -w' -o "$1/core" sigs.k8s.io/cluster-api
+}
+
+coredns_program() {
+	cached coredns "$(module_key "$LAB/coredns") $(digest <"$LAB/coredns/main.go")" build_coredns
+}
+
+build_coredns() {
+	say "Building CoreDNS"
+	build_static "$LAB/coredns" -ldflags '-s -w' -o "$1/coredns" .
+}
+
 # cert_manager_program prints the directory of `cert-manager` and its `crds`.
 cert_manager_program() {
 	cached cert-manager "$(module_key "$LAB/certmanager") $(digest <"$LAB/certmanager/main.go")" build_cert_manager
@@ -155,9 +174,11 @@ download_extras() {
 	debian_packages cloud-init sudo ipset
 	debian_packages ignition
 	debian_packages keepalived
+	debian_packages ipset
 	s3_server_program
 	debian_packages docker-registry
 	debian_packages postgresql
 	quietly go -C "$LAB/operator" mod download
 	quietly go -C "$LAB/certmanager" mod download
+	quietly go -C "$LAB/coredns" mod download
 }

@@ -27,3 +27,12 @@ stage_operator() {
 		-e 's|imagePullPolicy: Always|imagePullPolicy: Never|' >"$STATE/operator.yaml"
 	echo "$STATE/operator.yaml"
 }
+
+# Adds an older core to clusterctl's repository, gives the second cluster its image, and prints its version.
+stage_older_core() {
+	local program source
+	program=$(older_core_program)
+	source=$(module_field "$LAB/operator" sigs.k8s.io/cluster-api Dir)
+	MANAGEMENT=$SECOND stage_provider "$LAB/operator" cluster-api "$program/core" 65532 "$source/config/default" >&2
+	module_field "$LAB/operator" sigs.k8s.io/cluster-api Version
+}
