@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,6 +71,19 @@ func (h host) sh(ctx context.Context, script string, args ...string) string {
 func (h host) address(ctx context.Context) string {
 	GinkgoHelper()
 	return mustRun(ctx, "docker", "inspect", "--format", "{{.NetworkSettings.Networks.kind.IPAddress}}", string(h))
+}
+
+// reboot keeps the host's address, to which its etcd member is tied. Docker gives out the lowest free one, so those below are taken first.
+func (h host) reboot(ctx context.Context) {
+	GinkgoHelper()
+	for own := netip.MustParseAddr(h.address(ctx)); ; {
+		filler := mustRun(ctx, "docker", "run", "--detach", "--network", "kind", lab.pauseImage)
+		DeferCleanup(func(ctx context.Context) { mustRun(ctx, "docker", "rm", "--force", filler) })
+		if own.Less(netip.MustParseAddr(host(filler).address(ctx))) {
+			break
+		}
+	}
+	mustRun(ctx, "docker", "restart", string(h))
 }
 
 // apply applies YAML in the cluster's namespace.

@@ -57,13 +57,14 @@ func useImage(object *unstructured.Unstructured, image string) {
 }
 
 var _ = Describe("A cluster with CoreDNS and network policy", Label("create", "network"), Ordered, func() {
+	const kubectl = "kubectl --kubeconfig /etc/rancher/k3s/k3s.yaml "
 	var server, worker host
 	apply := func(ctx context.Context, manifest string) {
 		GinkgoHelper()
-		Eventually(ctx, server.try).WithArguments(`printf %s "$1" | kubectl apply --filename -`, manifest).ShouldNot(BeEmpty())
+		Eventually(ctx, server.try).WithArguments(`printf %s "$1" | `+kubectl+"apply --filename -", manifest).ShouldNot(BeEmpty())
 	}
 	fetch := func(ctx context.Context) string {
-		answer, err := server.try(ctx, "kubectl exec client -- /busybox timeout 4 /busybox wget -q -O - http://web/hostname")
+		answer, err := server.try(ctx, kubectl+"exec client -- /busybox timeout 4 /busybox wget -q -O - http://web/hostname")
 		if err != nil {
 			return err.Error()
 		}
@@ -101,7 +102,7 @@ var _ = Describe("A cluster with CoreDNS and network policy", Label("create", "n
 	It("enforces a policy between the nodes", func(ctx context.Context) {
 		apply(ctx, "---\n"+onlyFriends)
 		Eventually(ctx, fetch).Should(ContainSubstring("Connection refused"))
-		server.sh(ctx, "kubectl label pod client friend=true")
+		server.sh(ctx, kubectl+"label pod client friend=true")
 		Eventually(ctx, fetch).Should(Equal("web"))
 	})
 })

@@ -179,7 +179,7 @@ var _ = Describe("A healthy server with snapshots in S3", Label("recovery", "rol
 			c.askForRestore(ctx, id, snapshot)
 			c.waitFor(ctx, outcome{servers: 1, most: 1})
 		}
-		mustRun(ctx, "docker", "restart", c.serverNames(ctx, Default)[0])
+		host(c.serverNames(ctx, Default)[0]).reboot(ctx)
 		c.expectNotes(ctx, "saved", "later")
 		c.waitUntilReady(ctx, 1, 0)
 		Expect(c.machineUIDs(ctx)).To(Equal(before))
