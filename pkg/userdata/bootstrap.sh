@@ -111,6 +111,14 @@ await_k3s() {
 	done
 }
 
+# OpenRC runs no hook when it respawns k3s, so the check of the systemd drop-in goes in front of k3s itself.
+stay_removed_under_openrc() {
+	check=$(sed -n "s/^ExecStartPre=.* -c '\(.*\)'/\1/p" "$root/etc/systemd/system/$unit.service.d/10-kthrees-stay-removed.conf" 2>/dev/null) || return 0
+	printf '%s\nexec "$@"\n' "$check" >"$root/etc/kthrees/stay-removed.sh"
+	mkdir -p "$root/etc/conf.d"
+	printf '\n%s\n' 'start() { command_args="/etc/kthrees/stay-removed.sh $command $command_args"; command=/bin/sh; default_start; }' >>"$root/etc/conf.d/$unit"
+}
+
 step_install() {
 	[ -f "$sentinel" ] && return
 	rm -f "$marker"
@@ -133,6 +141,7 @@ step_install() {
 		fetch_binary
 	fi
 	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
+	[ ! -x "$root/sbin/openrc-run" ] || stay_removed_under_openrc
 	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
 	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
 	if [ "$1" = agent ]; then install_agent; else install_k3s; fi

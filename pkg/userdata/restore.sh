@@ -7,6 +7,19 @@ fetch_snapshot() (
 	if command -v curl >/dev/null; then
 		echo "url = \"$snapshot_url\"" |
 			curl -fsS --connect-timeout 20 --speed-time 60 ${ca:+--cacert "$ca"} ${snapshot_insecure:+-k} -K - -o "$1"
+	elif command -v python3 >/dev/null; then
+		# BusyBox's wget takes a URL only as an argument, and a host with cloud-init has Python.
+		echo "$snapshot_url" | python3 -c '
+import shutil, ssl, sys, urllib.request
+path, ca, insecure = sys.argv[1:]
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+tls.load_verify_locations(ca) if ca else tls.load_default_certs()
+if insecure:
+    tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+with urllib.request.urlopen(input(), timeout=60, context=tls) as answer, open(path, "wb") as file:
+    shutil.copyfileobj(answer, file)
+    sys.exit("the download was cut short" if answer.length else 0)
+' "$1" "$ca" "$snapshot_insecure"
 	else
 		echo "$snapshot_url" | wget -q -T 60 ${ca:+--ca-certificate "$ca"} ${snapshot_insecure:+--no-check-certificate} -i - -O "$1"
 	fi

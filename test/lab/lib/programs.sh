@@ -174,6 +174,7 @@ download_extras() {
 	debian_packages cloud-init sudo ipset
 	debian_packages ignition
 	debian_packages keepalived
+	debian_packages openrc
 	debian_packages ipset
 	s3_server_program
 	debian_packages docker-registry
