@@ -2,6 +2,7 @@ package k3sconfig
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -50,6 +51,19 @@ func (d dropIn) sets(flag string) bool {
 		}
 	}
 	return false
+}
+
+// OwnedFlagsInDropIns gives, by the index in files, the flags that a drop-in sets although they are KThrees' to decide.
+func OwnedFlagsInDropIns(spec *bootstrapv1.KThreesConfigSpec) map[int][]string {
+	found := map[int][]string{}
+	for _, d := range dropIns(spec) {
+		for _, key := range slices.Sorted(maps.Keys(d.settings)) {
+			if name, _ := FlagName(key); OwnedFlag(name) != "" {
+				found[d.index] = append(found[d.index], name)
+			}
+		}
+	}
+	return found
 }
 
 // MayBeSetOnHost reports whether a command or a drop-in that KThrees cannot read may set a flag.

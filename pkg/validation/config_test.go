@@ -37,6 +37,8 @@ func config(g Gomega, spec string) *bootstrapv1.KThreesConfig {
 func TestConfig(t *testing.T) {
 	for _, c := range [][2]string{
 		{``, ""},
+		{`files: [{path: /etc/rancher/k3s/config.yaml.d/a.yaml, content: "datastore-endpoint: postgres://db"}]`, "warn files[0].content: use serverConfig.datastore"},
+		{`files: [{path: /a.yaml, content: "server: a"}, {path: /etc/rancher/k3s/config.yaml.d/a.yaml, content: "cluster-init: true"}]`, "warn files[1].content: sets cluster-init"},
 		{`files: [], preK3sCommands: [""], agentConfig: {nodeLabels: [""], kubeletArgs: [v=1, --v=2, ""]}`, ""},
 		{`version: 1.35.1+k3s1`, ""},
 		{`version: v1.35.1`, "refuse version: +k3s"},

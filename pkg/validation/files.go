@@ -15,10 +15,13 @@ var authorityPath = regexp.MustCompile(`^/var/lib/rancher/k3s/server/tls/(server
 
 func (c *checker) files(at *field.Path, spec *bootstrapv1.KThreesConfigSpec, onServers bool) {
 	var paths []string
-	registries := k3sconfig.RegistriesPath(spec)
+	registries, owned := k3sconfig.RegistriesPath(spec), k3sconfig.OwnedFlagsInDropIns(spec)
 	for i, file := range spec.Files {
 		at := at.Index(i)
 		c.file(at, file)
+		for _, flag := range owned[i] {
+			c.warn(at.Child("content"), "sets %s: %s", flag, k3sconfig.OwnedFlag(flag))
+		}
 		switch cleaned := path.Clean(file.Path); {
 		case file.Path == "":
 		case slices.Contains(paths, cleaned):
