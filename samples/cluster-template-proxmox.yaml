@@ -101,6 +101,13 @@ spec:
                 hostNetwork: true
                 nodeSelector:
                   node-role.kubernetes.io/control-plane: "true"
+                # KThrees puts this label on a departing server, which then gives up the address before it leaves etcd.
+                affinity:
+                  nodeAffinity:
+                    requiredDuringSchedulingIgnoredDuringExecution:
+                      nodeSelectorTerms:
+                        - matchExpressions:
+                            - {key: node.kubernetes.io/exclude-from-external-load-balancers, operator: DoesNotExist}
                 tolerations:
                   - operator: Exists
                 containers:

@@ -13,7 +13,7 @@ func stateOf(f *Facts, p Preflight, result probe.Result) plan.State {
 		Now: f.Now, Spec: f.Spec, Deleting: f.Deleting, Workers: f.Workers, FailureDomains: f.FailureDomains, WorkerNodes: f.WorkerNodes,
 		Frozen: p.Frozen, Initialized: p.Initialized, ExternalDatastore: p.ExternalDatastore, CannotCreate: p.CannotCreate, CannotBoot: p.CannotBoot,
 		APIAnswers: result.NodesUnreadable == nil, NodesUnreadable: result.NodesUnreadable, AllNodes: result.AllNodes,
-		Revision: result.Revision, WritesStalled: result.WritesStalled,
+		Revision: result.Revision, WritesStalled: result.WritesStalled, EndpointPods: result.EndpointPods,
 		SilentFor: result.SilentFor, AnswersWithoutMachinesFor: result.AnswersWithoutMachinesFor,
 	}
 	if running := p.Operations.Running(); running != nil {

@@ -17,6 +17,8 @@ type Result struct {
 	NodesUnreadable *plan.Why
 	// Nodes are those of the servers. AllNodes is nil unless they were wanted and could be read.
 	Nodes, AllNodes []plan.Node
+	// EndpointPods is nil unless they were wanted and could be read.
+	EndpointPods []plan.EndpointPod
 	// Revision is the lowest that any server which answered has shown.
 	Revision int64
 	// WritesStalled is true when no API server has renewed its Lease between two checks.

@@ -24,6 +24,8 @@ const (
 	ReleaseHook     Kind = "ReleaseHook"
 	// DisarmAlarm clears an alarm that a removed member has left behind.
 	DisarmAlarm Kind = "DisarmAlarm"
+	// ExcludeNode excludes a departing server's Node from load balancers, which ends its EndpointPods.
+	ExcludeNode Kind = "ExcludeNode"
 
 	RecordRestore Kind = "RecordRestore"
 	DeleteNodes   Kind = "DeleteNodes"
@@ -38,7 +40,7 @@ type Action struct {
 	Kind Kind
 	Why
 
-	// Machine is the one to delete or release.
+	// Machine is the one to delete, exclude or release.
 	Machine string
 	// Member is the one to remove, or the leader that hands over to Successor.
 	Member    Member
@@ -51,7 +53,7 @@ type Action struct {
 	Remediation *Remediation
 	// Restore is the entry to record, or the restore that a new Machine carries out.
 	Restore *RestoreRecord
-	// Nodes are those to delete.
+	// Nodes are those to delete, or the one to exclude.
 	Nodes []string
 	// Alarm is the one to disarm.
 	Alarm Alarm
@@ -114,6 +116,7 @@ const (
 	RollingOutReason           = "RollingOut"
 	RemediatingReason          = "Remediating"
 	CreatingSuccessorReason    = "CreatingSuccessor"
+	HandingOverEndpointReason  = "HandingOverEndpoint"
 	MovingLeaderReason         = "MovingLeader"
 	RemovingMemberReason       = "RemovingMember"
 	RemovingOrphanMemberReason = "RemovingOrphanMember"
@@ -128,6 +131,7 @@ const (
 	WaitingForSuccessorReason     = "WaitingForSuccessor"
 	WaitingForDrainReason         = "WaitingForDrain"
 	WaitingForOtherHooksReason    = "WaitingForOtherHooks"
+	WaitingForEndpointReason      = "WaitingForEndpoint"
 	WaitingForHostRemovalReason   = "WaitingForHostRemoval"
 	WaitingForRetryPeriodReason   = "WaitingForRetryPeriod"
 	WaitingForSnapshotReason      = "WaitingForSnapshot"

@@ -1,14 +1,26 @@
 package plan
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // decideWithoutEtcd runs servers that keep their data in a database. There is no quorum to guard, only the API server.
 func (s *State) decideWithoutEtcd() Action {
 	leaving, staying := filter(s.Machines, Machine.deleting), filter(s.Machines, Machine.staying)
 	hooked := filter(leaving, func(m Machine) bool { return m.Hooked })
+	var handover *Why
 	for _, m := range hooked {
-		if !s.Serves(m) || slices.ContainsFunc(staying, s.Serves) {
+		if s.Serves(m) && !slices.ContainsFunc(staying, s.Serves) {
+			continue
+		}
+		switch action, ok := s.handOverEndpoint(m); {
+		case !ok:
 			return release(m)
+		case action.Changes():
+			return action
+		default:
+			handover = &action.Why
 		}
 	}
 	switch {
@@ -29,7 +41,7 @@ func (s *State) decideWithoutEtcd() Action {
 		return action
 	}
 	if len(hooked) > 0 {
-		return wait(awaitSuccessor("Machine "+hooked[0].Name+" stays until another server runs", s.notServing(hooked[0].Name)))
+		return wait(cmp.Or(handover, awaitSuccessor("Machine "+hooked[0].Name+" stays until another server runs", s.notServing(hooked[0].Name))))
 	}
 	if action, ok := s.resize(); ok {
 		return action

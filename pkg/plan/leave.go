@@ -62,6 +62,9 @@ func (s *State) reconcilePreTerminateHook(m Machine) Action {
 		if why := s.successorNotProven(*member); why != nil {
 			return wait(why)
 		}
+		if action, ok := s.handOverEndpoint(m); ok && s.cannotRemove(*member) == nil {
+			return action
+		}
 		return s.remove(m, *member)
 	}
 	if why := s.cannotRelease(m); why != nil {

@@ -45,6 +45,8 @@ type State struct {
 	Etcd              Etcd
 	// NodesUnreadable is why nothing is known of Nodes. Deleted Machines may still leave then, and nothing else happens.
 	NodesUnreadable *Why
+	// EndpointPods are read only while a server is being deleted.
+	EndpointPods []EndpointPod
 	// WritesStalled is true when the API servers answer and have stopped renewing their own Leases.
 	WritesStalled bool
 	// Revision is the datastore's, as the endpoint gave it. It is 0 if that is not known.
@@ -109,6 +111,8 @@ type Machine struct {
 	Hooked     bool
 	Drained    bool
 	OtherHooks []string
+	// ExclusionBegan is when we first tried to exclude its Node from load balancers.
+	ExclusionBegan time.Time
 }
 
 // Remediation is one replacement of a rejected Machine.

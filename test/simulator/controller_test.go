@@ -148,6 +148,10 @@ func (h *history) perform(a decision.Action) {
 		for _, s := range h.where((*server).known) {
 			s.deleting, s.hooked = true, false
 		}
+	case plan.ExcludeNode:
+		if machine != nil {
+			h.exclude(machine)
+		}
 	case plan.MoveLeader:
 		if s := h.member(a.Successor.ID); s != nil && s.serves() && h.hasQuorum() {
 			h.elect(s)

@@ -14,7 +14,7 @@ type event struct {
 }
 
 // progress is what k3s, etcd and Cluster API do by themselves.
-var progress = []event{
+var progress = append([]event{
 	{"gets user data", func(w *world, s *server) bool {
 		return s.hasMachine && !s.hasUserData && !s.deleting && !w.has(sourceUnavailable, cannotRender) && (s.restores == "" || w.entry(s.restores).Phase == plan.Restoring)
 	}, func(_ *world, s *server) { s.hasUserData = true }},
@@ -57,7 +57,7 @@ var progress = []event{
 	}, func(_ *world, s *server) { s.rejected = true }},
 	{"passes its health check", func(_ *world, s *server) bool { return s.rejected && s.serves() && s.hasNodeRef && s.hasNode },
 		func(_ *world, s *server) { s.rejected = false }},
-}
+}, endpointProgress...)
 
 func destroy(w *world, s *server) {
 	s.dead, s.hasMachine, s.hasNode = true, false, false

@@ -55,6 +55,14 @@ var guardedFiles = []guardedFile{
 		{"an unmatched member that seems down may be needed", "range «filter(s.Etcd.Members, Member.unmatched)» {", "s.liveUnmatchedMembers()"},
 		{"a host that may become the second voter stays", "«voters == 1» && m.HasUserData", "false"},
 	}},
+	{"pkg/plan/endpoint.go", []mutant{
+		{"the endpoint is handed over first", "if «len(pods) == 0» ||", "true"},
+		{"the wait for the endpoint's Pod ends", "&& «s.Now.Sub(m.ExclusionBegan) >= handoverTime») {", "false"},
+		{"the endpoint's last Ready Pod stays", "if «!s.hasReplacement(pod)» {", "false"},
+		{"a server that is down takes no address", "&& «s.Serves(m)» &&", "true"},
+		{"an excluded server takes no address", "&& «m.ExclusionBegan.IsZero()» &&", "true"},
+		{"a moved Machine hands the endpoint over too", "cmp.Or(m.Node, «member.Node»)", `""`},
+	}},
 	{"pkg/plan/flapping.go", []mutant{
 		{"a newcomer that flaps is removed", "return «drops > allowed» &&", "false"},
 		{"only a newcomer is evicted", "allowed && «s.isNewcomer(member)»", "true"},
@@ -89,7 +97,7 @@ var guardedFiles = []guardedFile{
 		{"a failed join obeys the guards", "neverServed && «s.cannotDelete(m) == nil»", "true"},
 	}},
 	{"pkg/plan/datastore.go", []mutant{
-		{"the last server that runs keeps its host", "if «!s.Serves(m)» ||", "true"},
+		{"the last server that runs keeps its host", "if «s.Serves(m)» && !slices", "false"},
 		{"the last server that runs is not deleted", "«s.Serves(other)» && !other.released()", "true"},
 		{"a datastore that takes no writes halts repairs", "case «s.RefusesWrites() != nil»:", "false"},
 	}},

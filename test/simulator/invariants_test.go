@@ -20,7 +20,7 @@ func (w *world) brokenRule(a decision.Action) string {
 	if a.Kind != plan.Rest && (a.Reason == "" || a.Message == "") {
 		return "did not say why"
 	}
-	applying := [][]rule{recordRules, operationRules[a.Kind]}
+	applying := [][]rule{recordRules, operationRules[a.Kind], endpointRules[a.Kind]}
 	switch {
 	case a.Kind == plan.CreateMachine && a.Restore != nil:
 		applying = append(applying, restoringServerRules)

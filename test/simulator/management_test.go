@@ -186,7 +186,7 @@ func (w *world) isOutdated(s *server) bool { return s.config != w.config || s.ve
 func (w *world) describe(s *server) plan.Machine {
 	m := plan.Machine{
 		Name: s.name, Created: s.created, FailureDomain: s.failureDomain, HasUserData: s.hasUserData, Restores: s.restores,
-		Rejected: s.rejected, Evicted: s.evicted, Deleting: s.deleting, Hooked: s.hooked, Drained: s.drained,
+		Rejected: s.rejected, Evicted: s.evicted, Deleting: s.deleting, Hooked: s.hooked, Drained: s.drained, ExclusionBegan: s.exclusionBegan,
 	}
 	if !s.anonymous {
 		m.HostNames, m.Addresses = []string{s.host}, []string{s.address()}

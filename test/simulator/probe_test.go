@@ -54,7 +54,7 @@ func (w *world) probe(g glitch) probe.Result {
 		result.Nodes = append(result.Nodes, s.node())
 	}
 	result.AllNodes = append(append([]plan.Node{}, result.Nodes...), w.staleNodes...)
-	result.Revision, result.WritesStalled = w.revision, len(w.alarms) > 0
+	result.Revision, result.WritesStalled, result.EndpointPods = w.revision, len(w.alarms) > 0, w.endpointPods()
 	return result
 }
 

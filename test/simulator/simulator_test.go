@@ -44,6 +44,8 @@ var themes = []theme{
 		reaches: []string{plan.WaitingForMemberRemovalReason, plan.RemovingOrphanMemberReason, plan.WritesRefusedReason}},
 	{name: "datastore", setUp: func(h *history) { h.external, h.dropsDeleted = true, h.chance(4) }, faults: slices.Concat(faults, nodeFaults, alarms[:1]),
 		changes: slices.Concat(specEdits, outages, obstacles, upgrades[:2]), reaches: []string{plan.ServerDownReason, plan.CreatingSuccessorReason, plan.WritesRefusedReason}},
+	{name: "floating", setUp: func(h *history) { h.floating, h.external = true, h.chance(3) }, faults: slices.Concat(faults, endpointFaults, endpointFaults, alarms[:1]),
+		changes: specEdits, reaches: []string{plan.HandingOverEndpointReason, plan.WaitingForEndpointReason}},
 	{name: "obstacles", setUp: bringSecrets, faults: faults[:3], changes: slices.Concat(specEdits, obstacles, obstacles, obstacles, secretFaults), reaches: []string{
 		plan.CredentialsUnavailableReason, plan.TemplateUnavailableReason, plan.SourceUnavailableReason, plan.FixedValueChangedReason,
 		preflight.MachineRefusedReason, plan.AllServersLostReason,

@@ -38,6 +38,8 @@ type server struct {
 	// reportedUp is what its Node says, which lags. A deleted Node returns only when k3s restarts.
 	hasNode, reportedUp, nodeDeleted bool
 
+	endpointPod
+
 	membership membership
 	memberID   uint64
 	// removed is true once etcd has removed the member.
@@ -95,6 +97,8 @@ type site struct {
 	healthCheck bool
 	// dropsDeleted is true if the load balancer drops a Machine as soon as it is deleted.
 	dropsDeleted bool
+	// floating is true if a DaemonSet moves the endpoint's address between the servers.
+	floating bool
 	// anonymous is given to new servers. reusesHosts gives a restoring server the host name of an old one.
 	anonymous, reusesHosts bool
 }

@@ -23,6 +23,9 @@ const (
 
 	// EvictedAnnotation is "true" on a Machine whose etcd member is removed because it kept dropping out after it had joined.
 	EvictedAnnotation = "controlplane.cluster.x-k8s.io/kthrees-evicted"
+
+	// ExclusionBeganAnnotation holds on a deleted Machine the time at which it was asked to give up the endpoint's address.
+	ExclusionBeganAnnotation = "controlplane.cluster.x-k8s.io/kthrees-exclusion-began"
 )
 
 // Keys that users and the command line put on a KThreesControlPlane.

@@ -58,6 +58,8 @@ func (a *Actor) Step(ctx context.Context, o *observe.Observation, d *decision.De
 		err = s.storeBirth(ctx, action.Birth)
 	case plan.DeleteMachine:
 		err = s.deleteServer(ctx, action.Action)
+	case plan.ExcludeNode:
+		err = s.excludeNode(ctx, target, action.Action)
 	case plan.MoveLeader:
 		err = s.moveLeader(ctx, target, action.Action)
 	case plan.RemoveMember:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -40,6 +42,16 @@ func (s scope) noteRemediation(ctx context.Context, note string) error {
 		return nil
 	}
 	return s.annotate(ctx, s.ControlPlane.DeepCopy(), note, controlplanev1.RemediationInProgressAnnotation)
+}
+
+// excludeNode notes the time first, so that a Node which takes no label cannot keep its Machine for ever.
+func (s scope) excludeNode(ctx context.Context, target workload.Target, action plan.Action) error {
+	if machine := s.Server(action.Machine); observe.Describe(machine).ExclusionBegan.IsZero() {
+		if err := s.annotate(ctx, machine.DeepCopy(), s.Facts.Now.UTC().Format(time.RFC3339), controlplanev1.ExclusionBeganAnnotation); err != nil {
+			return err
+		}
+	}
+	return target.ExcludeNode(ctx, action.Nodes[0])
 }
 
 func (s scope) releaseHook(ctx context.Context, machine *clusterv1.Machine) error {

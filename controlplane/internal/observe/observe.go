@@ -154,6 +154,7 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 		target.WantsSecrets = append(target.WantsSecrets, name)
 	}
 	for _, server := range slices.Backward(f.Servers) {
+		target.WantsEndpointPods = target.WantsEndpointPods || (server.Deleting && server.Hooked)
 		if server.Node != "" {
 			target.Nodes = append(target.Nodes, server.Node)
 		}

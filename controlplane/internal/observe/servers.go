@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -86,6 +87,7 @@ func Describe(machine *clusterv1.Machine) plan.Machine {
 		Hooked:        len(desired.OwnHooks(machine)) > 0,
 		Drained:       awaitsOnlyHooks(machine),
 	}
+	m.ExclusionBegan, _ = time.Parse(time.RFC3339, machine.Annotations[controlplanev1.ExclusionBeganAnnotation])
 	for _, address := range machine.Status.Addresses {
 		switch address.Type {
 		case clusterv1.MachineInternalIP:

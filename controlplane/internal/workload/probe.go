@@ -130,6 +130,9 @@ func (t Target) readAPI(ctx context.Context, core corev1client.CoreV1Interface) 
 	if t.WantsEtcdProxy {
 		found.HasEtcdProxy, _ = hasEtcdProxy(ctx, core)
 	}
+	if t.WantsEndpointPods {
+		found.EndpointPods, _ = endpointPods(ctx, core)
+	}
 	if t.WantsAllNodes {
 		found.AllNodes, _ = allNodes(ctx, core)
 	}

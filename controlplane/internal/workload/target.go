@@ -42,6 +42,8 @@ type Target struct {
 	HasMachines bool
 	// WantsAllNodes is true while some Machine waits for a usable Node, and during a restore.
 	WantsAllNodes bool
+	// WantsEndpointPods is true while our hook holds a deleted server.
+	WantsEndpointPods bool
 	// WantsSecrets names the Secrets in kube-system to look at, and WantsEtcdProxy asks for an older provider's DaemonSet.
 	WantsSecrets   []string
 	WantsEtcdProxy bool
