@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +14,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -72,11 +75,29 @@ func store(ctx context.Context, document string) error {
 		obj.Object["spec"].(map[string]any)["controlPlaneEndpoint"] = map[string]any{"host": "127.0.0.1", "port": int64(deadPort)}
 	}
 	stored[obj.GetName()] = obj
-	if err := api.Create(ctx, obj, client.FieldOwner("manager")); err != nil || status == nil {
+	err := api.Create(ctx, obj, client.FieldOwner("manager"))
+	if err == nil && status != nil {
+		obj.Object["status"] = status
+		err = api.Status().Update(ctx, obj)
+	}
+	if err != nil {
 		return err
 	}
-	obj.Object["status"] = status
-	return api.Status().Update(ctx, obj)
+	return showInWatchCache(ctx, obj)
+}
+
+// showInWatchCache touches an object until the API server's own cache holds it. That cache starts with a kind's
+// first object, and kine can leave an event out of a watch that is just starting. No manager would ever list the object.
+func showInWatchCache(ctx context.Context, obj *unstructured.Unstructured) error {
+	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, false, func(ctx context.Context) (bool, error) {
+		cached := obj.DeepCopy()
+		err := api.Get(ctx, client.ObjectKeyFromObject(obj), cached, &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}})
+		if err == nil && cached.GetResourceVersion() == obj.GetResourceVersion() {
+			return true, nil
+		}
+		touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"touched":%q}}}`, obj.GetResourceVersion())
+		return false, api.Patch(ctx, obj, client.RawPatch(types.MergePatchType, touch))
+	})
 }
 
 func TestAnInheritedClusterIsAdoptedAsItIs(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/test/internal/testbed"
 )
 
@@ -20,12 +21,27 @@ func TestAServerThatTheCacheLacksIsNotCalledLost(t *testing.T) {
 	other.firstServer()
 
 	lost := relay.Lose(math.MaxInt, "machines", s.namespace)
-	s.addControlPlane(nil)
+	controlPlane := s.addControlPlane(nil)
 	s.firstServer()
 	s.Eventually(lost).ShouldNot(BeZero())
 	s.initialize()
+	// The probe of a dead endpoint is slow, and the cache never comes to agree with the live reads.
+	s.expectCondition(controlPlane, settled, "APIServerUnreachable")
 	s.Consistently(s.events, "3s").ShouldNot(ContainElement(HaveField("Reason", "AllServersLost")))
 	s.Expect(s.servers()).To(HaveLen(1))
+}
+
+func TestAControlPlaneGetsItsServerWithoutTheEventsOfTheManagersOwnWrites(t *testing.T) {
+	relay := relayed(t, testbed.ControlPlane)
+	s, other := openSite(t), openSite(t)
+	other.addControlPlane(nil)
+	other.firstServer()
+
+	// Every version from the manager's first write on has the finalizer.
+	lost := relay.Lose(math.MaxInt, "kthreescontrolplanes", controlplanev1.Finalizer)
+	s.addControlPlane(nil)
+	s.firstServer()
+	s.Expect(lost()).NotTo(BeZero())
 }
 
 func TestAStepIsTakenAlthoughBothTheProbeAndTheLiveReadsAreSlow(t *testing.T) {

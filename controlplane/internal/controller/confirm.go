@@ -48,6 +48,18 @@ func sameIntent(before, now *round) bool {
 		})
 }
 
+// resourceVersions gives those of the objects that sameIntent looks at.
+func (r *round) resourceVersions() []string {
+	versions := []string{r.ControlPlane.ResourceVersion}
+	if r.Cluster != nil {
+		versions = append(versions, r.Cluster.ResourceVersion)
+	}
+	for _, machine := range r.Servers {
+		versions = append(versions, machine.ResourceVersion)
+	}
+	return versions
+}
+
 // conclude decides a live round, whose probe has ended, and takes its step.
 func (r *reconciler) conclude(ctx context.Context, request ctrl.Request, m *memory, live *round) (time.Duration, error) {
 	probed := live.stepProbe

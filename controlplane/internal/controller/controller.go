@@ -4,14 +4,17 @@ package controller
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
@@ -34,7 +37,9 @@ var retiredConditions = []string{
 type reconciler struct {
 	*act.Actor
 	cached, live observe.Observer
-	filter       manager.WatchFilter
+	// liveClient serves a helper that reads an object again before it writes.
+	liveClient client.Client
+	filter     manager.WatchFilter
 	// memories maps a ctrl.Request to its *memory.
 	memories sync.Map
 }
@@ -43,7 +48,9 @@ type reconciler struct {
 type memory struct {
 	// pending is a live round whose probe was too slow to wait for.
 	pending *round
-	repeats decision.Repeats
+	// cachedThen is what the caches held when that round began.
+	cachedThen []string
+	repeats    decision.Repeats
 	// upkeepErr is from the last upkeep.
 	upkeepErr error
 }
@@ -76,7 +83,12 @@ func (r *round) isNewRefusal() bool {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	controlPlane, cluster, err := r.cached.ControlPlane(ctx, request.NamespacedName)
+	return r.reconcile(ctx, request, r.cached)
+}
+
+// reconcile goes on from a live read after each of its first writes, since the event of such a write may never reach the cache.
+func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request, from observe.Observer) (ctrl.Result, error) {
+	controlPlane, cluster, err := from.ControlPlane(ctx, request.NamespacedName)
 	if apierrors.IsNotFound(err) || (err == nil && !r.filter.Admits(controlPlane)) {
 		r.forget(request)
 		return ctrl.Result{}, nil
@@ -84,19 +96,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if added, err := finalizers.EnsureFinalizer(ctx, r.Client, controlPlane, controlplanev1.Finalizer); err != nil || added {
-		return ctrl.Result{}, err
-	}
-	if repaired, err := manager.RepairConditions(ctx, r.Client, controlPlane, retiredConditions...); repaired {
-		return ctrl.Result{}, err
-	}
-	// The helper moves the condition's generation in memory only, and leaves that write to the status.
+	// The helper for Paused moves the condition's generation in memory only, and leaves that write to the status.
 	stored := controlPlane.DeepCopy()
-	if isPaused, patched, err := paused.EnsurePausedCondition(ctx, r.Client, cluster, controlPlane); err != nil || isPaused || patched {
-		if isPaused {
-			r.forget(request)
-		}
+	switch isPaused, wrote, err := r.prepare(ctx, controlPlane, cluster); {
+	case err != nil:
 		return ctrl.Result{}, err
+	case isPaused:
+		r.forget(request)
+		return ctrl.Result{}, nil
+	case wrote:
+		return r.reconcile(ctx, request, r.live)
 	}
 
 	o, err := r.cached.Observe(ctx, controlPlane, cluster)
@@ -112,6 +121,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	return ctrl.Result{RequeueAfter: next, Priority: new(0)}, nil
 }
 
+// prepare makes the next of the writes that come before all else: the finalizer, inherited conditions, and Paused.
+func (r *reconciler) prepare(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane, cluster *clusterv1.Cluster) (isPaused, wrote bool, err error) {
+	if added, err := finalizers.EnsureFinalizer(ctx, r.Client, controlPlane, controlplanev1.Finalizer); err != nil || added {
+		return false, added, err
+	}
+	if repaired, err := manager.RepairConditions(ctx, r.Client, controlPlane, retiredConditions...); repaired {
+		return false, true, err
+	}
+	return paused.EnsurePausedCondition(ctx, r.liveClient, cluster, controlPlane)
+}
+
 // run decides from the caches and the last probe. If that calls for a step or a new refusal, it decides again from
 // live reads and a new probe. It says when to look again if no watch fires.
 func (r *reconciler) run(ctx context.Context, request ctrl.Request, cached *round) (time.Duration, error) {
@@ -121,7 +141,8 @@ func (r *reconciler) run(ctx context.Context, request ctrl.Request, cached *roun
 		if !live.stepProbe.Ended() {
 			return 0, nil
 		}
-		if m.pending = nil; sameIntent(live, cached) {
+		// Caches that have missed an event would differ from every live round, so only a change of theirs counts.
+		if m.pending = nil; slices.Equal(m.cachedThen, cached.resourceVersions()) || sameIntent(live, cached) {
 			return r.conclude(ctx, request, m, live)
 		}
 		ctrl.LoggerFrom(ctx).Info("The spec or the Machines have changed during a slow probe, so the decision is made again")
@@ -151,7 +172,7 @@ func (r *reconciler) run(ctx context.Context, request ctrl.Request, cached *roun
 		return 0, err
 	}
 	if live.stepProbe != nil && !live.stepProbe.Ended() {
-		m.pending = live
+		m.pending, m.cachedThen = live, cached.resourceVersions()
 		return 0, nil
 	}
 	return r.conclude(ctx, request, m, live)

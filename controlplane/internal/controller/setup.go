@@ -56,12 +56,15 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 	if err != nil {
 		return err
 	}
-	live := mgr.GetAPIReader()
+	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		Actor:  &act.Actor{Client: mgr.GetClient(), Live: live, Recorder: mgr.GetEventRecorder(controllerName), Prober: &workload.Prober{}, Jobs: &jobs.Runner{}},
 		cached: observe.Observer{Objects: mgr.GetClient(), Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex},
 		live:   observe.Observer{Objects: live, Secrets: live, Inputs: live, Mapper: mgr.GetRESTMapper(), DryRun: client.NewDryRunClient(mgr.GetClient())},
-		filter: options.WatchFilter,
+		filter: options.WatchFilter, liveClient: live,
 	}
 	if err := errors.Join(
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
