@@ -13,7 +13,7 @@ import (
 )
 
 // systemd boots the host, so OpenRC is told that it has, and systemctl is put out of reach.
-const useOpenRC = `mkdir -p /run/openrc /etc/logrotate.d && touch /run/openrc/softlevel && mv /bin/systemctl /opt/ &&
+const useOpenRC = `mkdir -p /run/openrc /etc/logrotate.d && touch /run/openrc/softlevel && rc-status && mv /bin/systemctl /opt/ &&
 rm -f /etc/init.d/cgroups && cp /etc/lab/50-lab-server.yaml /etc/rancher/k3s/config.yaml.d/`
 
 var _ = Describe("A server whose k3s runs under OpenRC", Label("bootstrap", "openrc"), func() {
