@@ -1,0 +1,106 @@
+// Command kthrees-node updates the k3s node that it runs on, and undoes an update that fails.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/kthrees/cluster-api-k3s/internal/node"
+	"github.com/kthrees/cluster-api-k3s/internal/node/durable"
+	"github.com/kthrees/cluster-api-k3s/internal/node/health"
+	"github.com/kthrees/cluster-api-k3s/internal/node/service"
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+)
+
+// version is set by the linker.
+var version = "devel"
+
+const (
+	statusWait = 20 * time.Second
+	hostPath   = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"
+)
+
+var errUsage = errors.New("usage: kthrees-node stage <PLAN | start ID ATTEMPT | status ID ATTEMPT | discard ID | run | --version")
+
+func main() {
+	if len(os.Args) == 2 && os.Args[1] == "--version" {
+		fmt.Println("kthrees-node", version)
+		return
+	}
+	host, err := thisNode()
+	if err == nil {
+		err = execute(context.Background(), host, os.Args[1:], os.Stdin, os.Stdout)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "kthrees-node:", err)
+		os.Exit(1)
+	}
+}
+
+func thisNode() (node.Node, error) {
+	// The path that the caller used comes first, since the program's directory may be a link.
+	program := filepath.Clean(os.Args[0])
+	if !filepath.IsAbs(program) {
+		program, _ = os.Executable()
+	}
+	dataDir := filepath.Dir(filepath.Dir(program))
+	if program != nodeplan.ProgramPath(dataDir) {
+		return node.Node{}, fmt.Errorf("this program must be installed as %s", nodeplan.ProgramPath("<k3s's data directory>"))
+	}
+	// The environment is a container's or a service's, and says nothing about the host.
+	syscall.Umask(0o022)
+	if err := errors.Join(os.Setenv("PATH", hostPath), os.Setenv("HOME", "/root"), os.Chdir("/")); err != nil {
+		return node.Node{}, err
+	}
+
+	var services node.ServiceManager = service.Systemd{Root: "/"}
+	if !durable.Exists("/run/systemd/system") && durable.Exists("/sbin/openrc-run") {
+		services = service.OpenRC{Root: "/"}
+	}
+	return node.Node{
+		Root: "/", DataDir: dataDir, Services: services, Log: log.New(os.Stderr, "", 0),
+		Pace: health.Pace{Interval: 500 * time.Millisecond, Steady: 8 * time.Second},
+	}, nil
+}
+
+func execute(ctx context.Context, host node.Node, args []string, stdin io.Reader, stdout io.Writer) error {
+	if len(args) == 1 && args[0] == "run" {
+		return host.Run(ctx)
+	}
+	result, err := answer(ctx, host, args, stdin)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(stdout).Encode(result)
+}
+
+func answer(ctx context.Context, host node.Node, args []string, stdin io.Reader) (nodeplan.Result, error) {
+	switch {
+	case len(args) == 1 && args[0] == "stage":
+		var plan nodeplan.Plan
+		if err := json.NewDecoder(stdin).Decode(&plan); err != nil {
+			return nodeplan.Result{}, fmt.Errorf("the plan cannot be read: %w", err)
+		}
+		return host.Stage(ctx, plan)
+	case len(args) == 2 && args[0] == "discard" && node.IsID(args[1]):
+		return host.Discard(ctx, args[1])
+	case len(args) == 3 && node.IsID(args[1]):
+		attempt, _ := strconv.Atoi(args[2])
+		if attempt > 0 && args[0] == "start" {
+			return host.Start(ctx, args[1], attempt)
+		}
+		if attempt > 0 && args[0] == "status" {
+			return host.Status(ctx, args[1], attempt, statusWait)
+		}
+	}
+	return nodeplan.Result{}, errUsage
+}
