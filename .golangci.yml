@@ -36,7 +36,7 @@ linters:
         pure:
           files:
             - "**/pkg/{birth,cloudconfig,conversion,k3sconfig,k3sversion,plan,userdata,validation}/**"
-            - "**/internal/{componentflags,decision,k3skeys,operation,preflight,probe}/**"
+            - "**/internal/{componentflags,decision,k3skeys,maintenance,nodechange,nodeplan,operation,preflight,probe,update}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -44,9 +44,13 @@ linters:
             - github.com/kthrees/cluster-api-k3s/controlplane/api
             - github.com/kthrees/cluster-api-k3s/internal/componentflags
             - github.com/kthrees/cluster-api-k3s/internal/k3skeys
+            - github.com/kthrees/cluster-api-k3s/internal/maintenance
+            - github.com/kthrees/cluster-api-k3s/internal/nodechange
+            - github.com/kthrees/cluster-api-k3s/internal/nodeplan
             - github.com/kthrees/cluster-api-k3s/internal/operation
             - github.com/kthrees/cluster-api-k3s/internal/preflight
             - github.com/kthrees/cluster-api-k3s/internal/probe
+            - github.com/kthrees/cluster-api-k3s/internal/update
             - github.com/kthrees/cluster-api-k3s/pkg/birth
             - github.com/kthrees/cluster-api-k3s/pkg/cloudconfig
             - github.com/kthrees/cluster-api-k3s/pkg/k3sconfig
@@ -67,7 +71,7 @@ linters:
             - "**/{bootstrap,controlplane}/internal/**"
             - "!**/internal/{controller,metrics,webhook}/**"
             - "**/pkg/{credentials,snapshots,sources}/**"
-            - "**/internal/{bucket,etcdsnapshot,records,snapshotcopy,staging,statuspatch}/**"
+            - "**/internal/{bucket,carrier,etcdsnapshot,records,snapshotcopy,staging,statuspatch}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -87,7 +91,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|k3skeys|operation|preflight|probe))/
+        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|k3skeys|maintenance|nodechange|nodeplan|operation|preflight|probe|update))/
       - linters: [forbidigo]
         path: _test\.go$
 formatters:

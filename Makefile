@@ -101,22 +101,29 @@ vet: ## Run go vet on every module
 
 ##@ Package
 
-.PHONY: cli build images release
+.PHONY: cli node-programs build images release
 cli:
 	go build -buildvcs=false -o bin/clusterctl-k3s -ldflags '-s -w -X main.version=$(VERSION)' ./cmd/clusterctl-k3s
 
-build: cli ## Build both managers and the clusterctl plugin into bin/
+# A node's architecture need not be the manager's.
+node-programs:
+	for arch in amd64 arm64 arm; do \
+		GOOS=linux GOARCH=$$arch GOARM=7 go build -buildvcs=false -o bin/kthrees-node/$$arch -ldflags '-s -w -X main.version=$(VERSION)' ./cmd/kthrees-node; \
+	done
+
+build: cli node-programs ## Build both managers, kthrees-node and the clusterctl plugin into bin/
 	$(call build-manager,./bootstrap,bin/kthrees-bootstrap-manager)
 	$(call build-manager,./controlplane,bin/kthrees-control-plane-manager)
 
-images: $(TOOLS)/image ## Write both images for ARCHS to out/images, named under IMAGE_REPOSITORY
+images: $(TOOLS)/image node-programs ## Write both images for ARCHS to out/images, named under IMAGE_REPOSITORY
 	for arch in $(ARCHS); do \
 		export GOOS=linux GOARCH=$$arch; \
 		$(call build-manager,./bootstrap,bin/$$arch/bootstrap-manager); \
 		$(call build-manager,./controlplane,bin/$$arch/control-plane-manager); \
 	done
 	for name in bootstrap-manager control-plane-manager; do \
-		$(TOOLS)/image -name $(IMAGE_REPOSITORY)/$$name:$(VERSION) -out $(IMAGE_DIR)/$$name \
+		[[ $$name == control-plane-manager ]] && directory=bin/kthrees-node || directory=; \
+		$(TOOLS)/image -name $(IMAGE_REPOSITORY)/$$name:$(VERSION) -out $(IMAGE_DIR)/$$name -directory "$$directory" \
 			$(foreach arch,$(ARCHS),$(arch)=bin/$(arch)/$$name); \
 	done
 

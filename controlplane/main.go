@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/spf13/pflag"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/controller"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/extension"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/webhook"
 	"github.com/kthrees/cluster-api-k3s/internal/staging"
@@ -22,6 +24,7 @@ import (
 
 func main() {
 	staging.RunChildIfAsked()
+	nodePrograms := pflag.String("node-programs", "/kthrees-node", "The directory that holds kthrees-node, in one file for each architecture.")
 	manager.Program{
 		Name: "kthrees-control-plane-manager",
 		// The Lease of the provider that we replace, so that the two never lead together.
@@ -29,7 +32,8 @@ func main() {
 		Kinds:            []client.Object{&controlplanev1.KThreesControlPlane{}, &controlplanev1.KThreesControlPlaneTemplate{}},
 		Setup: func(ctx context.Context, mgr ctrl.Manager, options manager.Options) error {
 			webhook.Setup(mgr)
-			return errors.Join(staging.CleanScratch(), controller.Setup(ctx, mgr, options), metrics.Setup(mgr, options.WatchFilter))
+			extension.Setup(mgr)
+			return errors.Join(staging.CleanScratch(), controller.Setup(ctx, mgr, options, *nodePrograms), metrics.Setup(mgr, options.WatchFilter))
 		},
 	}.Main()
 }

@@ -67,6 +67,6 @@ providers:
 END
 write_provider config/bootstrap bootstrap BootstrapProvider
 write_provider config/controlplane control-plane ControlPlaneProvider
-rm -rf "$directory"/{samples,monitoring}
-cp -R samples config/monitoring "$directory/"
+rm -rf "$directory"/{samples,monitoring,extension}
+cp -R samples config/{monitoring,extension} "$directory/"
 echo "Wrote KThrees $version to $directory"

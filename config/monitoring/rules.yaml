@@ -3,19 +3,19 @@ groups:
   - name: kthrees
     rules:
       - alert: KThreesControlPlaneUnavailable
-        expr: kthrees_control_plane_available == 0
+        expr: kthrees_control_plane_available == 0 unless kthrees_server_restarting == 1
         for: 15m
         labels: {severity: critical}
         annotations:
           summary: "The API server of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} does not answer."
       - alert: KThreesQuorumLost
-        expr: kthrees_etcd_quorum_margin < 0
+        expr: kthrees_etcd_quorum_margin < 0 unless kthrees_server_restarting == 1
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "etcd of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has lost its quorum."
       - alert: KThreesNoQuorumMargin
-        expr: kthrees_etcd_quorum_margin == 0 and kthrees_etcd_voters > 1
+        expr: kthrees_etcd_quorum_margin == 0 and kthrees_etcd_voters > 1 unless kthrees_server_restarting == 1
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -26,6 +26,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The rollout of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has run for over two hours."
+      - alert: KThreesUpdateFailed
+        expr: kthrees_update_failed == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An update in place of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has not succeeded, and its rollout has stopped."
       - alert: KThreesSnapshotsFailing
         expr: kthrees_snapshots_current == 0
         for: 30m

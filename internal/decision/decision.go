@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"slices"
 
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -39,6 +41,9 @@ type Facts struct {
 	// Inputs is a digest of the spec and the S3 Secret.
 	Inputs string
 
+	Updates     update.Facts
+	Maintenance *controlplanev1.Maintenance
+
 	UpkeepFacts
 }
 
@@ -57,6 +62,14 @@ type Decision struct {
 	Probe  probe.Result
 	State  plan.State
 	Action Action
+
+	Updates Updates
+}
+
+// Jobs are a cluster's latest background jobs.
+type Jobs struct {
+	Snapshot operation.Job
+	Update   update.Job
 }
 
 // Action is a step of the plan or of an operation.
@@ -68,6 +81,10 @@ type Action struct {
 	Version string
 	// Unstage names the restores that end with this step, so that their checked copies can go.
 	Unstage []string
+	// Updates is the record of the nodes that the step stores, or nil.
+	Updates *update.Record
+	// Idle is true for a Wait that only an edit, an event or the clock can end.
+	Idle bool
 }
 
 // IsNewRefusal reports whether the Action is a refusal with another reason than the one that status shows.
@@ -102,27 +119,34 @@ func (p Preflight) NeedsProbe(f *Facts) bool {
 	return f.Managed() && p.CannotProbe == nil && (len(f.Servers) > 0 || p.Restoring)
 }
 
-// Decide gives the next step. The result is ignored unless NeedsProbe. job is the cluster's latest snapshot job.
-func Decide(f *Facts, p Preflight, result probe.Result, job operation.Job) Decision {
+// Decide gives the next step. The result is ignored unless NeedsProbe.
+func Decide(f *Facts, p Preflight, result probe.Result, jobs Jobs) Decision {
 	if !p.NeedsProbe(f) {
 		result = probe.Impossible(cmp.Or(p.Frozen, p.CannotProbe, plan.Awaiting(plan.WaitingForServerReason, "No server can be asked")))
 	}
 	d := Decision{Preflight: p, Probe: result, State: stateOf(f, p, result)}
-	d.Action = d.next(f, job)
+	d.Updates = Updates{InUse: f.UsesUpdates(), Drift: map[string][]string{}, Next: update.Step{Action: plan.Action{Kind: plan.Rest}}}
+	for _, server := range f.Servers {
+		d.Updates.Drift[server.Name] = server.Outdated
+	}
+	d.Action = d.next(f, jobs)
+	d.Action.Idle = d.Action.Idle || d.Action.Deferred
 	if record := d.Action.Record; record != nil {
 		d.Action.Unstage = record.EndedSince(p.Operations)
 	}
 	return d
 }
 
-func (d *Decision) next(f *Facts, job operation.Job) Action {
+func (d *Decision) next(f *Facts, jobs Jobs) Action {
 	if !f.Managed() {
 		return d.plan(f)
 	}
-	in := operation.Situation{State: &d.State, Job: job, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.needsEtcd(), d.CannotUseS3, needsS3(f), d.CannotProbe)}
+	in := operation.Situation{State: &d.State, Job: jobs.Snapshot, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.needsEtcd(), d.CannotUseS3, needsS3(f), d.CannotProbe)}
 	if d.Initialized && !d.Restoring && f.UpgradePending() {
 		d.holdUpgrade(f, in)
 	}
+	d.deferReplacement(f)
+	nodes, needs := d.assessNodes(f, jobs.Update)
 	if f.Birth != nil && d.CannotRecord == nil {
 		if action, ok := d.keepRecords(f, in); ok {
 			return action
@@ -140,6 +164,9 @@ func (d *Decision) next(f *Facts, job operation.Job) Action {
 	}
 
 	action := d.plan(f)
+	if d.Updates.InUse {
+		action = d.withUpdates(f, action, nodes, needs)
+	}
 	// The snapshot is taken only when nothing else stands in the upgrade's way, so that it is recent when that begins.
 	if action.Held && d.UnsafeEtcdUpgrade == nil && f.Birth != nil {
 		if step, ok := d.Operations.SaveBeforeUpgrade(in); ok {

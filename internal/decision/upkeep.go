@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -42,6 +44,10 @@ type Upkeep struct {
 	IssueKubeconfig bool
 	// CopyToken keeps the token that the snapshots in S3 need from being deleted with the cluster.
 	CopyToken bool
+	// Marks gives, by Machine, the marks of an update where it has others.
+	Marks map[string]update.Marks
+	// Revisions gives, by server, what its Machine and KThreesConfig must be brought to.
+	Revisions map[string]nodechange.Revision
 }
 
 // Upkeep says what is out of date in the management cluster.
@@ -61,6 +67,9 @@ func (p Preflight) Upkeep(f *Facts) Upkeep {
 		wanted.FixedHasDropIns != stored.FixedHasDropIns || !maps.Equal(wanted.Fixed, stored.Fixed) ||
 		!maps.Equal(wanted.Generated, stored.Generated) || !slices.Equal(wanted.Restores, stored.Restores)) {
 		upkeep.Birth = wanted
+	}
+	if f.UsesUpdates() && p.CannotRecordUpdates == nil {
+		upkeep.Marks, upkeep.Revisions = f.Updates.WrongMarks(f.Now), f.Updates.StaleObjects(NodeCluster(f, p.Birth).Network)
 	}
 	return upkeep
 }

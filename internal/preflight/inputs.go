@@ -31,7 +31,11 @@ func (v *Verdict) StaleInputs(f *Facts) (stale []string) {
 		}
 	}
 	for _, input := range slices.Sorted(maps.Keys(behind)) {
-		stale = append(stale, fmt.Sprintf("Machines made before %s changed: %s. Set spec.rollout.after to replace them", input, strings.Join(behind[input], ", ")))
+		remedy := "Set spec.rollout.after to replace them"
+		if input != "the control-plane endpoint" {
+			remedy = "With spec.rollout.inPlace.followSources they get it in place, unless it is a user's password. " + remedy + " instead"
+		}
+		stale = append(stale, fmt.Sprintf("Machines made before %s changed: %s. %s", input, strings.Join(behind[input], ", "), remedy))
 	}
 	if _, err := k3sconfig.Fixed(nil).Corrected(f.BornWith); err != nil {
 		stale = append(stale, fmt.Sprintf("The annotation %s is ignored: %v", controlplanev1.BornWithAnnotation, err))

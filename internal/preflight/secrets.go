@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
@@ -11,6 +12,8 @@ import (
 type Secrets struct {
 	ServerCA, ClientCA, EtcdCA, ServerToken, AgentToken, Kubeconfig Secret
 	Birth, Operations                                               Secret
+	// Updates is nil if that record does not exist.
+	Updates *Secret
 }
 
 // Secret is the state of one. The zero value is a usable one that the user brought.
@@ -62,7 +65,7 @@ func (f *Facts) Disowned() (purposes []string) {
 		}
 	}
 	// No user brings a record.
-	for _, record := range []Secret{f.Secrets.Birth, f.Secrets.Operations} {
+	for _, record := range []Secret{f.Secrets.Birth, f.Secrets.Operations, *cmp.Or(f.Secrets.Updates, &Secret{Missing: true})} {
 		if record.exists() && (record.Owner == NoOwner || record.Owner == FormerControlPlane) {
 			purposes = append(purposes, record.Purpose)
 		}
@@ -79,6 +82,11 @@ func (v *Verdict) checkSecrets(f *Facts) {
 		if v.Credentials == nil {
 			v.Credentials = v.CannotRecord
 		}
+	}
+	if s.Updates != nil && !s.Updates.usable() {
+		v.CannotRecordUpdates = plan.Because(plan.CredentialsUnavailableReason,
+			"%s. Restore it from a backup, or delete it: the nodes are then taken to hold what their Machines say", s.Updates.Problem)
+		v.Credentials = cmp.Or(v.Credentials, v.CannotRecordUpdates)
 	}
 	switch {
 	case s.Kubeconfig.usable():

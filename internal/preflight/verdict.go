@@ -25,6 +25,8 @@ type Verdict struct {
 	CannotProbe, CannotUseS3 *plan.Why
 	// CannotRecord is why the operation record cannot be read, so that no operation may begin.
 	CannotRecord *plan.Why
+	// CannotRecordUpdates is the same for the record of the nodes, and CannotUpdate why no running server may get the spec.
+	CannotRecordUpdates, CannotUpdate *plan.Why
 	// UnsafeEtcdUpgrade is why the upgrade in the spec is held.
 	UnsafeEtcdUpgrade *plan.Why
 	// Credentials names all of the cluster's Secrets that are unusable.
@@ -45,7 +47,8 @@ func Check(f *Facts, restoring bool) Verdict {
 	v.checkSecrets(f)
 	v.CannotUseS3 = unavailable(f.Failures.S3)
 
-	v.CannotCreate = cmp.Or(f.Cluster.notReady(), v.lacksCredential(f), v.invalidSpec(f), v.impossibleUpgrade(f, restoring), v.fixedValueChanged(f))
+	invalid := cmp.Or(v.invalidSpec(f), v.impossibleUpgrade(f, restoring), v.fixedValueChanged(f))
+	v.CannotCreate, v.CannotUpdate = cmp.Or(f.Cluster.notReady(), v.lacksCredential(f), invalid), cmp.Or(invalid, f.cannotRender())
 	v.CannotBoot = unavailable(f.Failures.Source)
 	if f.MayCreate(restoring) {
 		v.CannotCreate = cmp.Or(v.CannotCreate, f.templateUnavailable(), f.objectsRefused())

@@ -30,6 +30,8 @@ const (
 	BirthRecord Purpose = "k3s-birth"
 	// OperationRecord exists only once the cluster has had an operation, and so is not among Purposes.
 	OperationRecord Purpose = "k3s-operations"
+	// UpdateRecord exists only once the cluster has asked for updates in place or a restart.
+	UpdateRecord Purpose = "k3s-updates"
 )
 
 // ValueKey is the data key of every Secret but the CAs.
@@ -64,7 +66,7 @@ func Generate(purpose Purpose, now time.Time) (map[string][]byte, error) {
 		return generateAuthority(purpose, now)
 	case ServerToken, AgentToken:
 		return generateToken(), nil
-	case Kubeconfig, BirthRecord, OperationRecord:
+	case Kubeconfig, BirthRecord, OperationRecord, UpdateRecord:
 	}
 	return nil, nil
 }

@@ -32,15 +32,29 @@ func dropIns(spec *bootstrapv1.KThreesConfigSpec) (all []dropIn) {
 		if extension := strings.ToLower(path.Ext(name)); directory != userdata.ConfigPath+".d/" || (extension != ".yaml" && extension != ".yml") {
 			continue
 		}
-		entry := dropIn{index: i, name: name}
 		resolved, _ := UserFile(file, nil).Resolve() // Validation reports what is wrong with a file.
-		if yaml.Unmarshal([]byte(hidePlaceholders.Replace(resolved.Content.Unrendered())), &entry.settings) != nil {
-			entry.settings = nil
-		}
-		all = append(all, entry)
+		all = append(all, dropIn{index: i, name: name, settings: parseDropIn(resolved.Content.Unrendered())})
 	}
 	slices.SortFunc(all, func(a, b dropIn) int { return cmp.Compare(a.name, b.name) })
 	return all
+}
+
+func parseDropIn(content string) (settings map[string]apiextensionsv1.JSON) {
+	if yaml.Unmarshal([]byte(hidePlaceholders.Replace(content)), &settings) != nil {
+		return nil
+	}
+	return settings
+}
+
+// DropInSettings gives the values of each key in a drop-in. It is empty if that is not YAML before jinja has run.
+func DropInSettings(content []byte) map[string][]string {
+	settings := map[string][]string{}
+	for key, given := range parseDropIn(string(content)) {
+		if value, err := ParseExtraValue(given); err == nil {
+			settings[key] = value.Items
+		}
+	}
+	return settings
 }
 
 // sets reports whether the drop-in replaces a flag's value or adds to it.

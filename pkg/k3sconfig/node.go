@@ -32,7 +32,8 @@ type Inputs struct {
 	TrialRun bool
 }
 
-func node(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, error) {
+// NodeOf gives all that a spec puts on a node, in no boot system's format.
+func NodeOf(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, error) {
 	node := userdata.Node{
 		Role:                 userdata.Agent,
 		Version:              in.Version,

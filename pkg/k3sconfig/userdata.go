@@ -54,7 +54,7 @@ func UserData(spec *bootstrapv1.KThreesConfigSpec, in Inputs) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	node, err := node(spec, in)
+	node, err := NodeOf(spec, in)
 	if err != nil {
 		return nil, err
 	}

@@ -66,6 +66,8 @@ type Action struct {
 	Evicts bool
 	// Held is true for a Wait that would be a step if State.Hold were lifted.
 	Held bool
+	// Deferred is true for a Wait in which nothing is amiss, and which only State.Deferral causes.
+	Deferred bool
 }
 
 // Changes reports whether the Action does anything.

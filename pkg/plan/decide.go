@@ -111,6 +111,9 @@ func (s *State) rest() Action {
 	if s.Hold != nil {
 		return wait(&s.Hold.Why)
 	}
+	if s.Deferral != nil && slices.ContainsFunc(s.Machines, Machine.outdated) {
+		return Action{Kind: Wait, Deferred: true, Why: *s.Deferral.prefixed("Servers are outdated, and wait to be replaced")}
+	}
 	return Action{Kind: Rest, Why: Why{Reason: SettledReason}}
 }
 

@@ -96,6 +96,10 @@ func effective(spec *bootstrapv1.KThreesConfigSpec, network k3sconfig.Network) b
 		snapshots.S3 = &bootstrapv1.SnapshotS3{} // Its content reaches the servers in a Secret.
 	}
 	agent.JoinTokenTTLSeconds = nil
+	// Of two labels with one key the later wins, so only their order counts.
+	for _, items := range [][]string{agent.NodeLabels, agent.NodeTaints} {
+		slices.SortStableFunc(items, func(a, b string) int { return cmp.Compare(keyOf(a), keyOf(b)) })
+	}
 	agent.AirGappedInstallScriptPath = cmp.Or(agent.AirGappedInstallScriptPath, "/opt/install.sh")
 	server.FlannelBackend = fixed["flannel-backend"]
 	server.HTTPSListenPort = cmp.Or(server.HTTPSListenPort, "6443")
@@ -104,6 +108,9 @@ func effective(spec *bootstrapv1.KThreesConfigSpec, network k3sconfig.Network) b
 	server.DisableExternalCloudProvider, server.EtcdProxyImage = nil, "" //nolint:staticcheck // They have no effect.
 	return *out
 }
+
+// keyOf gives the key of a label or a taint.
+func keyOf(item string) string { return item[:strings.IndexAny(item+"=", "=:")] }
 
 func differingFields(path string, a, b reflect.Value) []string {
 	if a.Kind() != reflect.Struct {

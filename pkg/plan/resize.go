@@ -13,6 +13,7 @@ func (s *State) resize() (Action, bool) {
 	switch {
 	case have < want:
 		return s.scaleUp(Because(ScalingUpReason, "Creating server %d of %d", have+1, want)), true
+	case have == want && s.Deferral != nil:
 	case len(outdated) > 0 && have < want+s.Spec.MaxSurge:
 		return s.scaleUp(Because(RollingOutReason, "Creating a server to replace one of %d that are outdated", len(outdated))), true
 	case len(outdated) > 0 || have > want:
@@ -37,6 +38,9 @@ func (s *State) scaleUp(why *Why) Action {
 func (s *State) createMachine(why *Why, trialRun bool) Action {
 	action := Action{Kind: CreateMachine, FailureDomain: s.emptiestFailureDomain(), TrialRun: trialRun, Why: *why}
 	if s.Hold == nil {
+		if s.Deferral != nil && s.Deferral.Like != "" {
+			action.Like, action.Message = s.Deferral.Like, action.Message+", like Machine "+s.Deferral.Like+", since the upgrade has not begun"
+		}
 		return action
 	}
 	if action.Like = s.Hold.Like; action.Like == "" {

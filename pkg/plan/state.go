@@ -36,6 +36,8 @@ type State struct {
 	CannotBoot   *Why
 	// Hold is set while an upgrade may not begin.
 	Hold *Hold
+	// Deferral is set while no replacement of an outdated Machine may begin. Repairs and scaling go on.
+	Deferral *Hold
 
 	FailureDomains []string
 	// Machines are ordered from oldest to newest.

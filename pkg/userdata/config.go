@@ -112,6 +112,20 @@ func (s Setting) encode() (jinja.Text, error) {
 	return jinja.Join(pieces...), nil
 }
 
+// IsList reports whether the value is a list.
+func (v Value) IsList() bool { return v.kind == listValue }
+
+// IsPlain reports whether the value is a boolean or a number.
+func (v Value) IsPlain() bool { return v.kind == boolValue || v.kind == intValue }
+
+// Texts gives a list's items, and any other value as one item.
+func (v Value) Texts() ([]jinja.Text, error) {
+	if v.IsPlain() {
+		return []jinja.Text{jinja.Literal(v.scalar)}, nil
+	}
+	return v.texts()
+}
+
 // texts returns the strings in the value.
 func (v Value) texts() ([]jinja.Text, error) {
 	items := v.items

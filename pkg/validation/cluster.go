@@ -97,7 +97,7 @@ func upgrade(at *field.Path, controlPlane *controlplanev1.KThreesControlPlane, o
 		parse = k3sversion.Parse
 	}
 	to, err := parse(version)
-	if err != nil || k3sversion.Canonical(version) == k3sversion.Canonical(old) {
+	if err != nil || k3sversion.Canonical(version) == k3sversion.Canonical(old) || takesUpgradeBack(&controlPlane.Spec, to, cluster.Running) {
 		return nil
 	}
 	var c checker

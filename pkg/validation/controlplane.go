@@ -45,7 +45,7 @@ func ControlPlane(controlPlane, old *controlplanev1.KThreesControlPlane, cluster
 	case hasPast(controlPlane):
 		own = own.asWarnings()
 	}
-	return slices.Concat(own, copied, restore(at, &controlPlane.Spec, old))
+	return slices.Concat(own, copied, restore(at, &controlPlane.Spec, old), restart(at, &controlPlane.Spec, old))
 }
 
 // ControlPlaneTemplate judges a KThreesControlPlaneTemplate. old is nil on creation.
@@ -121,6 +121,7 @@ func (c *checker) sharedFields(at *field.Path, spec *controlplanev1.KThreesContr
 	if surge := spec.Rollout.Strategy.RollingUpdate.MaxSurge; surge != nil && surge.String() != "0" && surge.String() != "1" {
 		c.refuse(at.Child("rollout", "strategy", "rollingUpdate", "maxSurge"), "%s is not possible, since etcd takes one change at a time; use 0 or 1", surge)
 	}
+	c.updates(at.Child("rollout"), &spec.Rollout)
 	if retries := ptr.Deref(spec.RemediationStrategy.MaxRetry, 0); retries < 0 {
 		c.refuse(at.Child("remediationStrategy", "maxRetry"), "%d is negative; use 0 for no retry, or leave it unset for no limit", retries)
 	}

@@ -66,7 +66,7 @@ func (h *history) decide(g glitch) decision.Decision {
 		h.lastProbe = &result
 		h.surprised = h.surprised || h.count(func(s *server) bool { return s.seemsWell() && !s.up() }) > 0
 	}
-	d := decision.Decide(facts, p, result, h.job)
+	d := decision.Decide(facts, p, result, decision.Jobs{Snapshot: h.job})
 	h.marked = h.marked || (d.Initialized && h.initialized)
 	h.reached[d.Action.Reason]++
 	h.reached[string(d.Action.Kind)]++
@@ -96,7 +96,7 @@ func (h *history) report() {
 		return
 	}
 	facts, p := h.keepUp()
-	if action := decision.Decide(facts, p, *h.lastProbe, h.job).Action; action.Changes() || action.IsNewRefusal(h.shownReason) {
+	if action := decision.Decide(facts, p, *h.lastProbe, decision.Jobs{Snapshot: h.job}).Action; action.Changes() || action.IsNewRefusal(h.shownReason) {
 		h.decide(glitch{})
 	} else {
 		h.shownReason = action.Reason

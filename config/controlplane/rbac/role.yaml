@@ -76,6 +76,13 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machinedeployments
+  - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machines
   verbs:
   - create

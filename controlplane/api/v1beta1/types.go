@@ -67,6 +67,8 @@ type KThreesControlPlaneSpec struct {
 	RemediationStrategy v1beta2.RemediationStrategy `json:"remediationStrategy,omitempty,omitzero"`
 	// +optional
 	Restore *v1beta2.Restore `json:"restore,omitempty"`
+	// +optional
+	Restart *v1beta2.Restart `json:"restart,omitempty"`
 }
 
 // MachineTemplate describes the servers' Machines.

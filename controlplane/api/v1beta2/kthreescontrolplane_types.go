@@ -46,12 +46,12 @@ type KThreesControlPlaneSpec struct {
 	// +kubebuilder:default=1
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// version is the k3s release of the servers, such as v1.35.1+k3s1. A change replaces the servers.
+	// version is the k3s release of the servers, such as v1.35.1+k3s1. A change reaches the servers as rollout.strategy says.
 	// +required
 	// +kubebuilder:validation:MaxLength=256
 	Version string `json:"version,omitempty"`
 
-	// kthreesConfigSpec is the configuration of each server. A change replaces the servers.
+	// kthreesConfigSpec is the configuration of each server. A change reaches the servers as rollout.strategy says.
 	// +optional
 	KThreesConfigSpec bootstrapv1.KThreesConfigSpec `json:"kthreesConfigSpec,omitempty"`
 
@@ -67,7 +67,7 @@ type KThreesControlPlaneSpec struct {
 	// +optional
 	MachineNaming MachineNaming `json:"machineNaming,omitempty,omitzero"`
 
-	// rollout sets when and how servers are replaced.
+	// rollout sets when and how changes reach the nodes.
 	// +optional
 	Rollout Rollout `json:"rollout,omitempty,omitzero"`
 
@@ -84,6 +84,10 @@ type KThreesControlPlaneSpec struct {
 	// restore replaces all servers by ones that hold a snapshot from S3.
 	// +optional
 	Restore *Restore `json:"restore,omitempty"`
+
+	// restart restarts k3s on every node, one at a time and servers first.
+	// +optional
+	Restart *Restart `json:"restart,omitempty"`
 }
 
 // KThreesControlPlaneStatus is the control plane as last observed.
@@ -155,6 +159,10 @@ type KThreesControlPlaneStatus struct {
 	// restore is how the latest restore request has fared. The Restored condition says why.
 	// +optional
 	Restore *RestoreStatus `json:"restore,omitempty"`
+
+	// restart is how the latest restart request has fared. The NodesUpdated condition says what it waits for.
+	// +optional
+	Restart *RestartStatus `json:"restart,omitempty"`
 
 	// observedGeneration is the generation that this status describes.
 	// +optional

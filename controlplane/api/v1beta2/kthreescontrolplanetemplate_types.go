@@ -37,14 +37,14 @@ type KThreesControlPlaneTemplateResource struct {
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
 
-	// spec is a KThreesControlPlane's spec without replicas and version, which the Cluster's topology sets, and without restore.
+	// spec is a KThreesControlPlane's spec without replicas and version, which the Cluster's topology sets, and without restore and restart.
 	// +required
 	Spec KThreesControlPlaneTemplateResourceSpec `json:"spec"`
 }
 
-// KThreesControlPlaneTemplateResourceSpec is KThreesControlPlaneSpec without replicas, version and restore.
+// KThreesControlPlaneTemplateResourceSpec is KThreesControlPlaneSpec without replicas, version, restore and restart.
 type KThreesControlPlaneTemplateResourceSpec struct {
-	// kthreesConfigSpec is the configuration of each server. A change replaces the servers.
+	// kthreesConfigSpec is the configuration of each server. A change reaches the servers as rollout.strategy says.
 	// +optional
 	KThreesConfigSpec bootstrapv1.KThreesConfigSpec `json:"kthreesConfigSpec,omitempty"`
 
@@ -60,7 +60,7 @@ type KThreesControlPlaneTemplateResourceSpec struct {
 	// +optional
 	MachineNaming MachineNaming `json:"machineNaming,omitempty,omitzero"`
 
-	// rollout sets when and how servers are replaced.
+	// rollout sets when and how changes reach the nodes.
 	// +optional
 	Rollout Rollout `json:"rollout,omitempty,omitzero"`
 

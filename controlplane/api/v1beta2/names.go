@@ -78,6 +78,12 @@ const (
 
 	// RestoredCondition is true when the latest restore request has succeeded. Its reason is that request's phase.
 	RestoredCondition = "Restored"
+
+	// NodesUpdatedCondition is true when no server or worker waits for an update in place or a restart.
+	NodesUpdatedCondition = "NodesUpdated"
+
+	// MaintenanceAllowedCondition is false outside the maintenance windows, and under a hold.
+	MaintenanceAllowedCondition = "MaintenanceAllowed"
 )
 
 // Conditions that the controller sets on Machines.

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Rollout sets when and how servers are replaced.
+// Rollout sets when and how changes reach the nodes.
 type Rollout struct {
 	// after replaces, once that time has come, every server made before it.
 	// +optional
@@ -21,13 +21,21 @@ type Rollout struct {
 	// +kubebuilder:validation:Maximum=36500
 	MaxMachineAgeDays *int32 `json:"maxMachineAgeDays,omitempty"`
 
-	// snapshotBeforeUpgrade makes no server of a new version until a snapshot of etcd is in S3.
+	// snapshotBeforeUpgrade lets no server run a new version until a snapshot of etcd is in S3.
 	// +optional
 	SnapshotBeforeUpgrade *bool `json:"snapshotBeforeUpgrade,omitempty"`
 
-	// strategy sets how servers are replaced.
+	// strategy sets whether a change replaces the servers or updates them in place.
 	// +optional
 	Strategy RolloutStrategy `json:"strategy,omitempty,omitzero"`
+
+	// inPlace sets how running nodes are updated and restarted.
+	// +optional
+	InPlace *InPlace `json:"inPlace,omitempty"`
+
+	// maintenance sets when servers may be replaced and nodes updated. It does not bind repairs.
+	// +optional
+	Maintenance *Maintenance `json:"maintenance,omitempty"`
 }
 
 // RolloutBefore replaces a server ahead of something that would break it.
@@ -40,14 +48,14 @@ type RolloutBefore struct {
 	CertificatesExpiryDays *int32 `json:"certificatesExpiryDays,omitempty"`
 }
 
-// RolloutStrategy sets how servers are replaced.
+// RolloutStrategy sets whether a change replaces the servers or updates them in place.
 type RolloutStrategy struct {
-	// type can only be RollingUpdate, which is also what unset means.
+	// type is RollingUpdate to replace the servers, which is also what unset means, or InPlace to update them where they run.
 	// +optional
-	// +kubebuilder:validation:Enum=RollingUpdate
+	// +kubebuilder:validation:Enum=RollingUpdate;InPlace
 	Type string `json:"type,omitempty"`
 
-	// rollingUpdate replaces one server at a time.
+	// rollingUpdate sets how servers are replaced. Under InPlace it applies if inPlace.allowReplacement is true.
 	// +optional
 	RollingUpdate RollingUpdate `json:"rollingUpdate,omitempty,omitzero"`
 }

@@ -18,16 +18,19 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 // Actor writes to the management cluster and to workload clusters.
 type Actor struct {
 	Client   client.Client
-	Live     client.Reader
+	Live     client.Client
 	Recorder events.EventRecorder
 	Prober   *workload.Prober
 	Jobs     *jobs.Runner
+	// NodePrograms is the directory that holds kthrees-node for each architecture.
+	NodePrograms string
 }
 
 // scope is an Actor at work on one observed control plane.
@@ -80,6 +83,8 @@ func (a *Actor) Step(ctx context.Context, o *observe.Observation, d *decision.De
 		err = s.saveSnapshot(ctx, action)
 	case decision.SettleVersion:
 		err = s.settleVersion(ctx, action.Version)
+	case update.StoreRecord, update.RunJob, update.Start:
+		err = s.stepUpdate(ctx, d)
 	case plan.Finalize:
 		// An event now would outlive the object.
 		return s.finalize(ctx)
@@ -99,7 +104,7 @@ func (s scope) announce(ctx context.Context, action plan.Action, created string)
 	}
 	// Naming the Machine keeps the events of one step on different Machines from being counted as repeats of each other.
 	var related runtime.Object
-	if machine := s.Server(cmp.Or(action.Machine, action.Member.Machine)); machine != nil {
+	if machine := s.Machine(cmp.Or(action.Machine, action.Member.Machine)); machine != nil {
 		related = machine
 	}
 	ctrl.LoggerFrom(ctx).Info(message, "action", action.Kind)

@@ -46,6 +46,12 @@ func (a *Actor) Upkeep(ctx context.Context, o *observe.Observation, p decision.P
 	if upkeep.CopyToken {
 		errs = append(errs, s.copyToken(ctx))
 	}
+	for name, held := range upkeep.Revisions {
+		errs = append(errs, s.showRevision(ctx, o.Server(name), held))
+	}
+	for name, marks := range upkeep.Marks {
+		errs = append(errs, s.setMarks(ctx, o.Machine(name), marks))
+	}
 	for _, machine := range o.Servers {
 		errs = append(errs, s.syncMachine(ctx, machine))
 	}

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
@@ -37,9 +36,7 @@ var retiredConditions = []string{
 type reconciler struct {
 	*act.Actor
 	cached, live observe.Observer
-	// liveClient serves a helper that reads an object again before it writes.
-	liveClient client.Client
-	filter     manager.WatchFilter
+	filter       manager.WatchFilter
 	// memories maps a ctrl.Request to its *memory.
 	memories sync.Map
 }
@@ -75,7 +72,7 @@ func newRound(o *observe.Observation) *round {
 }
 
 func (r *reconciler) decide(request ctrl.Request, round *round, result probe.Result) {
-	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, r.SnapshotJob(request))
+	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, decision.Jobs{Snapshot: r.SnapshotJob(request), Update: r.UpdateJob(request)})
 }
 
 func (r *round) isNewRefusal() bool {
@@ -129,7 +126,7 @@ func (r *reconciler) prepare(ctx context.Context, controlPlane *controlplanev1.K
 	if repaired, err := manager.RepairConditions(ctx, r.Client, controlPlane, retiredConditions...); repaired {
 		return false, true, err
 	}
-	return paused.EnsurePausedCondition(ctx, r.liveClient, cluster, controlPlane)
+	return paused.EnsurePausedCondition(ctx, r.Live, cluster, controlPlane)
 }
 
 // run decides from the caches and the last probe. If that calls for a step or a new refusal, it decides again from

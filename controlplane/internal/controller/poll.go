@@ -29,8 +29,15 @@ func (r *reconciler) poll(request ctrl.Request, round *round) time.Duration {
 	if round.target != nil {
 		interval = r.Prober.Poll(request, *round.target, interval)
 	}
-	if untilRollout := round.State.Spec.RolloutAfter.Sub(round.State.Now); untilRollout > 0 {
-		return min(interval, untilRollout)
+	now := round.State.Now
+	moments := []time.Time{round.State.Spec.RolloutAfter, round.Facts.Updates.Record.NextExpiry(now)}
+	if deferral := round.Updates.Deferral; deferral != nil {
+		moments = append(moments, deferral.Until)
+	}
+	for _, moment := range moments {
+		if moment.After(now) {
+			interval = min(interval, moment.Sub(now))
+		}
 	}
 	return interval
 }
@@ -43,7 +50,9 @@ func (r *round) pollInterval() time.Duration {
 	}
 	// A host cannot boot without its user data, whose arrival is an event of the Machine.
 	cannotBoot := func(m *clusterv1.Machine) bool { return m.Spec.Bootstrap.DataSecretName == nil }
-	switch resting := r.Action.Kind == plan.Rest; {
+	switch resting := r.Action.Kind == plan.Rest || r.Action.Idle; {
+	case !resting && r.Action.Expected && r.Updates.Next.Kind != plan.Rest && !r.Updates.Next.Idle && r.State.APIAnswers:
+		return pollChanging
 	case resting && !slices.ContainsFunc(r.AwaitingNodes(), recent) && r.allDelivered():
 		return pollResting
 	case !resting && r.Restoring && r.Action.Expected:

@@ -30,6 +30,9 @@ func (r *reconciler) report(ctx context.Context, request ctrl.Request, round *ro
 	switch {
 	case stepErr != nil:
 		shown.Action.Action = plan.Action{Kind: plan.Wait, Why: *plan.Because(plan.StepFailedReason, "%s failed, and is tried again: %v", round.Action.Message, stepErr)}
+		if round.Updates.Next.Why == round.Action.Why {
+			shown.Updates.Next.Action = shown.Action.Action
+		}
 	case upkeepErr != nil && round.Action.Kind == plan.Rest:
 		shown.Action.Action = plan.Action{Kind: plan.Wait, Why: *status.SyncFailed(upkeepErr)}
 	}
@@ -64,9 +67,22 @@ func (r *reconciler) statusFacts(request ctrl.Request, round *round) status.Fact
 		Machines: round.Servers, Nodes: round.Probe.Nodes, FallbackCause: round.Probe.FallbackCause,
 		Credentials: round.Verdict.Credentials, StaleInputs: round.StaleInputs(&f.Facts), LastRemediation: round.LastRemediation(),
 		Snapshots: round.snapshots(undelivered(k3sconfig.S3SecretName)), Certificates: round.certificates(), Restore: round.latestRestore(), Stuck: round.stuck(),
+		Drift: round.Updates.Drift, Updates: round.updates(),
 	}
 	if spec := round.ControlPlane.Spec.CloudConfig; spec != nil {
 		facts.CloudConfig = status.Delivery{Wanted: true, Problem: cmp.Or(round.CloudConfigProblem, undelivered(cloudconfig.TargetName(spec)))}
+	}
+	return facts
+}
+
+func (r *round) updates() status.Updates {
+	u := r.Updates
+	facts := status.Updates{InUse: u.InUse, ExpectsSilence: u.ExpectsSilence, Restart: r.Facts.Updates.Record.Restart, Scheduled: r.Facts.Maintenance != nil}
+	if u.Next.Kind != plan.Rest {
+		facts.Pending = &u.Next.Why
+	}
+	if u.Deferral != nil {
+		facts.Deferral = &u.Deferral.Why
 	}
 	return facts
 }

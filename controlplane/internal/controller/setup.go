@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,8 +47,8 @@ const (
 	configMapIndex = "configMap"
 )
 
-// Setup adds the KThreesControlPlane controller to a manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error {
+// Setup adds the KThreesControlPlane controller to a manager. nodePrograms is the directory that holds kthrees-node.
+func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodePrograms string) error {
 	secrets, err := manager.NewContentCache(ctx, mgr)
 	if err != nil {
 		return err
@@ -61,14 +62,19 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 		return err
 	}
 	r := &reconciler{
-		Actor:  &act.Actor{Client: mgr.GetClient(), Live: live, Recorder: mgr.GetEventRecorder(controllerName), Prober: &workload.Prober{}, Jobs: &jobs.Runner{}},
+		Actor: &act.Actor{
+			Client: mgr.GetClient(), Live: live, Recorder: mgr.GetEventRecorder(controllerName), Prober: &workload.Prober{}, Jobs: &jobs.Runner{}, NodePrograms: nodePrograms,
+		},
 		cached: observe.Observer{Objects: mgr.GetClient(), Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex},
 		live:   observe.Observer{Objects: live, Secrets: live, Inputs: live, Mapper: mgr.GetRESTMapper(), DryRun: client.NewDryRunClient(mgr.GetClient())},
-		filter: options.WatchFilter, liveClient: live,
+		filter: options.WatchFilter,
 	}
 	if err := errors.Join(
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.MachinePool{}),
+		manager.IndexByCluster(ctx, mgr, &bootstrapv1.KThreesConfig{}),
+		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, secretIndex, sourcesOfConfig(k3sconfig.SecretKind)),
+		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, configMapIndex, sourcesOfConfig(k3sconfig.ConfigMapKind)),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, secretIndex, secretsOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, configMapIndex, configMapsOf),
 	); err != nil {
@@ -81,6 +87,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 		return observe.IsServer(obj) || (ok && observe.AwaitsNode(machine))
 	})
 	ofInterest.DeleteFunc = nil // The last worker to go lets a teardown proceed.
+	awaitsNode := ofInterest.UpdateFunc
+	ofInterest.UpdateFunc = func(e event.UpdateEvent) bool { return awaitsNode(e) || concernsUpdates(e) }
 	// A config that we have just made, and may have to take back, must not cut a retry's delay short.
 	edited := predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
@@ -100,6 +108,13 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 		WatchesRawSource(r.Prober).
 		WatchesRawSource(r.Jobs).
 		Complete(r)
+}
+
+// concernsUpdates reports whether a worker has changed in a way that an update in place may be waiting for.
+func concernsUpdates(e event.UpdateEvent) bool {
+	was, wasMachine := e.ObjectOld.(*clusterv1.Machine)
+	is, isMachine := e.ObjectNew.(*clusterv1.Machine)
+	return wasMachine && isMachine && (!maps.Equal(was.Annotations, is.Annotations) || observe.IsHeardFrom(was) != observe.IsHeardFrom(is))
 }
 
 func controlPlaneOf(_ context.Context, obj client.Object) []ctrl.Request {
@@ -142,11 +157,29 @@ func configMapsOf(obj client.Object) []string {
 	return sources.Names(&controlPlane.Spec.KThreesConfigSpec, k3sconfig.ConfigMapKind)
 }
 
+func sourcesOfConfig(kind string) client.IndexerFunc {
+	return func(obj client.Object) []string {
+		config, ok := obj.(*bootstrapv1.KThreesConfig)
+		if !ok {
+			return nil
+		}
+		return sources.Names(&config.Spec, kind)
+	}
+}
+
 func (r *reconciler) readersOf(index string) handler.MapFunc {
 	return func(ctx context.Context, source client.Object) []ctrl.Request {
 		requests := manager.Requests(ctx, r.Client, &controlplanev1.KThreesControlPlaneList{}, source.GetNamespace(), index, source.GetName())
 		for _, request := range requests {
 			r.Prober.Expire(request) // The last probe may have used other credentials.
+		}
+		// A node may follow a source that its control plane's spec does not name.
+		var configs bootstrapv1.KThreesConfigList
+		if err := r.Client.List(ctx, &configs, client.InNamespace(source.GetNamespace()), client.MatchingFields{index: source.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot find the nodes that an event concerns", "index", index)
+		}
+		for i := range configs.Items {
+			requests = append(requests, r.controlPlaneOfMember(ctx, &configs.Items[i])...)
 		}
 		return requests
 	}

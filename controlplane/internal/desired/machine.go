@@ -22,6 +22,8 @@ import (
 const (
 	// AppliedAnnotation holds a digest of what was last applied in place, by which a removal from the template is noticed.
 	AppliedAnnotation = "controlplane.cluster.x-k8s.io/kthrees-applied"
+	// OwnMark is the value of those of Cluster API's annotations that we set for an update, and remove after it.
+	OwnMark = "kthrees"
 	// serverConfigurationAnnotation is on adopted Machines. Nothing reads it, but an apply that left it out would remove it.
 	serverConfigurationAnnotation = "controlplane.cluster.x-k8s.io/kthrees-server-configuration"
 )

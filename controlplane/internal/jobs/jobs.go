@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
 
 const (
@@ -26,12 +28,16 @@ type Outcome struct {
 	// Saved is the snapshot that was taken. SHA256 and Revision are those of the copy that was checked.
 	Saved, SHA256 string
 	Revision      int64
+	// Node is a node's answer.
+	Node *nodeplan.Result
 }
 
 // Status is that of the job in a slot. Its Key is empty if there is none.
 type Status struct {
 	Key     string
 	Running bool
+	// Progress and Problem are what a running job has last reported.
+	Progress, Problem string
 	Outcome
 }
 
@@ -117,6 +123,16 @@ func (r *Runner) start(request ctrl.Request, slot Slot, next *job, work func(con
 		next.Running, next.Outcome, next.ended = false, outcome, time.Now()
 		r.queue.Add(request)
 	}()
+}
+
+// Report notes what a job does, and why its last try has failed. It queues the control plane if that is news.
+func (r *Runner) Report(request ctrl.Request, slot Slot, key, progress, problem string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if job := r.clusters[request][slot]; job != nil && job.Key == key && (job.Progress != progress || job.Problem != problem) {
+		job.Progress, job.Problem = progress, problem
+		r.queue.Add(request)
+	}
 }
 
 // Status gives that of the job in a slot.

@@ -4,6 +4,7 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -30,7 +32,9 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 var (
 	available        = describe("kthrees_control_plane_available", "Whether the API server answers and etcd has a quorum.")
 	unsettledSince   = describe("kthrees_control_plane_unsettled_timestamp_seconds", "Since when there is something to do.", "reason")
-	rolloutSince     = describe("kthrees_rollout_start_timestamp_seconds", "Since when servers are outdated.")
+	rolloutSince     = describe("kthrees_rollout_start_timestamp_seconds", "Since when servers are outdated, and work on them is allowed.")
+	restarting       = describe("kthrees_server_restarting", "Whether a server may be away because it is updated in place.")
+	updateFailed     = describe("kthrees_update_failed", "Whether an update in place was refused, was undone, has failed or is overdue.")
 	quorumMargin     = describe("kthrees_etcd_quorum_margin", "How many more voters may fail.")
 	voterCount       = describe("kthrees_etcd_voters", "How many voters etcd has, or 0 if that is not known.")
 	lastSnapshot     = describe("kthrees_last_snapshot_timestamp_seconds", "When the newest good snapshot was taken.", "place")
@@ -83,8 +87,14 @@ func collect(controlPlane *controlplanev1.KThreesControlPlane, gauge func(*prome
 	if c := conditions.Get(controlPlane, controlplanev1.SettledCondition); c != nil && c.Status == metav1.ConditionFalse {
 		gauge(unsettledSince, c.LastTransitionTime.Unix(), c.Reason)
 	}
-	if c := conditions.Get(controlPlane, clusterv1.RollingOutCondition); c != nil && c.Status == metav1.ConditionTrue {
-		gauge(rolloutSince, c.LastTransitionTime.Unix())
+	allowed := cmp.Or(conditions.Get(controlPlane, controlplanev1.MaintenanceAllowedCondition), &metav1.Condition{})
+	if c := conditions.Get(controlPlane, clusterv1.RollingOutCondition); c != nil && c.Status == metav1.ConditionTrue && allowed.Status != metav1.ConditionFalse {
+		gauge(rolloutSince, max(c.LastTransitionTime.Unix(), allowed.LastTransitionTime.Unix()))
+	}
+	if c := conditions.Get(controlPlane, controlplanev1.NodesUpdatedCondition); c != nil {
+		one := map[bool]int64{true: 1}
+		gauge(restarting, one[c.Reason == update.RestartingServerReason])
+		gauge(updateFailed, one[slices.Contains([]string{update.UpdateRefusedReason, update.UpdateUndoneReason, update.UpdateFailedReason, update.UpdateOverdueReason}, c.Reason)])
 	}
 
 	voters, healthy := 0, 0

@@ -68,9 +68,7 @@ func (v Observer) machines(ctx context.Context, controlPlane *controlplanev1.KTh
 			servers = append(servers, machine)
 		}
 	}
-	slices.SortFunc(servers, func(a, b *clusterv1.Machine) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(servers, byAge)
 	return servers, workers, nil
 }
 

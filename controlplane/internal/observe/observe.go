@@ -20,6 +20,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -66,6 +67,8 @@ type Observation struct {
 	Deliveries map[string]map[string][]byte
 	// CloudConfigProblem is why spec.cloudConfig is not among them.
 	CloudConfigProblem *plan.Why
+	// Values holds what the sources of the nodes' wanted specs give.
+	Values k3sconfig.Values
 }
 
 // Observe reads all that the management cluster knows. The Cluster may be nil.
@@ -83,6 +86,7 @@ func (v Observer) Observe(ctx context.Context, controlPlane *controlplanev1.KThr
 		AllowedEtcdUpgrade: controlPlane.Annotations[controlplanev1.AllowEtcdUpgradeAnnotation],
 		BornWith:           controlPlane.Annotations[controlplanev1.BornWithAnnotation],
 	}
+	f.Updates.Policy, f.Maintenance = update.PolicyOf(&controlPlane.Spec), controlPlane.Spec.Rollout.Maintenance
 	o.observeCluster()
 	if o.Servers, o.Workers, err = v.machines(ctx, controlPlane); err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func (v Observer) Observe(ctx context.Context, controlPlane *controlplanev1.KThr
 	}
 
 	o.observeRequest()
-	for _, step := range []func(context.Context, *Observation) error{v.observeSecrets, v.observeServers, v.observeDeliveries, v.observeNewServer} {
+	for _, step := range []func(context.Context, *Observation) error{v.observeSecrets, v.observeServers, v.observeNodes, v.observeDeliveries, v.observeNewServer} {
 		if err := step(ctx, o); err != nil {
 			return nil, err
 		}

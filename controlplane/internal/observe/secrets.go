@@ -84,6 +84,11 @@ func (v Observer) observeSecrets(ctx context.Context, o *Observation) error {
 	s.Birth = describe(credentials.BirthRecord)
 	f.Operations, err = records.Operations(ctx, store)
 	s.Operations = describe(credentials.OperationRecord)
+	reader.rare = credentials.SecretName(o.Cluster.Name, credentials.UpdateRecord)
+	f.Updates.Record, err = records.Updates(ctx, store)
+	if updates := describe(credentials.UpdateRecord); !updates.Missing {
+		s.Updates = &updates
+	}
 	o.ServerCA, err = store.Authority(ctx, credentials.ServerCA)
 	s.ServerCA = describe(credentials.ServerCA)
 	o.ClientCA, err = store.Authority(ctx, credentials.ClientCA)
@@ -130,5 +135,5 @@ func SecretNames(controlPlane *controlplanev1.KThreesControlPlane) []string {
 	if cluster == "" {
 		return nil
 	}
-	return append(credentials.SecretNames(cluster), credentials.SecretName(cluster, credentials.OperationRecord))
+	return append(credentials.SecretNames(cluster), credentials.SecretName(cluster, credentials.OperationRecord), credentials.SecretName(cluster, credentials.UpdateRecord))
 }

@@ -37,7 +37,12 @@ func (v Observer) observeServers(ctx context.Context, o *Observation) error {
 				return err
 			}
 		}
-		server.Outdated = f.Spec.Drift(plan.MadeOf(machine, o.Configs[machine.Name], o.Infrastructure[machine.Name]), o.network(), f.Now)
+		made := plan.MadeOf(machine, o.Configs[machine.Name], o.Infrastructure[machine.Name])
+		// What the node is recorded to hold counts, since anyone can edit its objects.
+		if held, recorded := f.Updates.Record.HeldBy(machine.Name); recorded {
+			made.Version, made.Config, server.Version, server.SourceDigests = held.Version, &held.Config, held.Version, held.Sources
+		}
+		server.Outdated = f.Spec.Drift(made, o.network(), f.Now)
 		f.Servers, f.FailedGates[machine.Name] = append(f.Servers, server), failedGate(machine)
 	}
 	return nil
@@ -54,17 +59,22 @@ func (v Observer) observeOrigin(ctx context.Context, o *Observation, machine *cl
 	if o.Infrastructure[machine.Name], err = sources.Infrastructure(ctx, v.Objects, v.Mapper, machine.Namespace, machine.Spec.InfrastructureRef); err != nil {
 		return err
 	}
-	if !server.HasUserData {
-		return nil
-	}
-	secret := &corev1.Secret{}
-	if err := v.Inputs.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: *machine.Spec.Bootstrap.DataSecretName}, secret); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	var inputs sources.Inputs
-	_ = json.Unmarshal(secret.Data[sources.InputsKey], &inputs) // Another provider's data has no such key.
+	inputs, err := v.inputsOf(ctx, machine)
 	server.Endpoint, server.SourceDigests = inputs.Endpoint, inputs.Sources
-	return nil
+	return err
+}
+
+// inputsOf reads what a Machine's user data was made from. That is empty if it is not known.
+func (v Observer) inputsOf(ctx context.Context, machine *clusterv1.Machine) (inputs sources.Inputs, err error) {
+	name, secret := ptr.Deref(machine.Spec.Bootstrap.DataSecretName, ""), &corev1.Secret{}
+	if name == "" {
+		return inputs, nil
+	}
+	if err := v.Inputs.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: name}, secret); err != nil {
+		return inputs, client.IgnoreNotFound(err)
+	}
+	_ = json.Unmarshal(secret.Data[sources.InputsKey], &inputs) // Another provider's data has no such key.
+	return inputs, nil
 }
 
 // Describe gives a Machine as the plan sees it, as far as the Machine itself tells.

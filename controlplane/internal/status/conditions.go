@@ -141,7 +141,7 @@ func (f Facts) machinesReady() metav1.Condition {
 func (f Facts) machinesUpToDate() metav1.Condition {
 	var lines []string
 	for _, m := range f.outdated() {
-		lines = append(lines, fmt.Sprintf("* Machine %s: %s", m.Name, strings.Join(m.Outdated, "; ")))
+		lines = append(lines, fmt.Sprintf("* Machine %s: %s", m.Name, strings.Join(f.Drift[m.Name], "; ")))
 	}
 	if len(lines) > 0 {
 		return isNot(clusterv1.MachinesUpToDateCondition, clusterv1.NotUpToDateReason, strings.Join(lines, "\n"))

@@ -27,8 +27,8 @@ func SetMachine(machine *clusterv1.Machine, f Facts, awaitsNode bool) {
 	}
 	m := *server
 	upToDate := is(clusterv1.MachineUpToDateCondition, clusterv1.MachineUpToDateReason, "")
-	if len(m.Outdated) > 0 {
-		upToDate = isNot(clusterv1.MachineUpToDateCondition, clusterv1.MachineNotUpToDateReason, "* "+strings.Join(m.Outdated, "\n* "))
+	if drift := f.Drift[m.Name]; len(drift) > 0 {
+		upToDate = isNot(clusterv1.MachineUpToDateCondition, clusterv1.MachineNotUpToDateReason, "* "+strings.Join(drift, "\n* "))
 	}
 	owned := []metav1.Condition{upToDate, f.agentHealthy(m)}
 	if !f.State.ExternalDatastore {

@@ -39,6 +39,9 @@ type Facts struct {
 	Stuck map[string]*plan.Why
 	// UpkeepErr is why some of the cluster's objects could not be brought up to date.
 	UpkeepErr error
+	// Drift gives, by server, how it differs from the spec.
+	Drift   map[string][]string
+	Updates Updates
 }
 
 // Delivery is how spec.cloudConfig has fared.
@@ -61,6 +64,7 @@ func SetControlPlane(controlPlane *controlplanev1.KThreesControlPlane, f Facts) 
 	}
 	if f.Managing {
 		f.setRecovery(controlPlane)
+		f.setUpdates(controlPlane)
 	}
 	all := count(f.Machines)
 	upToDate := all - count(f.outdated())
@@ -114,7 +118,7 @@ func (f Facts) lacking(conditionType string) []string {
 }
 
 func (f Facts) outdated() []plan.Machine {
-	return slices.DeleteFunc(slices.Clone(f.State.Machines), func(m plan.Machine) bool { return len(m.Outdated) == 0 })
+	return slices.DeleteFunc(slices.Clone(f.State.Machines), func(m plan.Machine) bool { return len(f.Drift[m.Name]) == 0 })
 }
 
 func is(conditionType, reason, message string) metav1.Condition {

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -18,12 +17,8 @@ import (
 
 // endpointPods lists the Pods of those DaemonSets in kube-system that can hold the endpoint's address and give it up.
 func endpointPods(ctx context.Context, core corev1client.CoreV1Interface) (found []plan.EndpointPod, err error) {
-	body, err := core.RESTClient().Get().AbsPath("/apis/apps/v1/namespaces/kube-system/daemonsets").SetHeader("Accept", "application/json").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var daemonSets appsv1.DaemonSetList
-	if err := json.Unmarshal(body, &daemonSets); err != nil {
+	if err := core.RESTClient().Get().UseProtobufAsDefault().AbsPath("/apis/apps/v1/namespaces/kube-system/daemonsets").Do(ctx).Into(&daemonSets); err != nil {
 		return nil, err
 	}
 	for _, daemonSet := range daemonSets.Items {

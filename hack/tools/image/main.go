@@ -1,6 +1,6 @@
 // Image packs a static binary, built for one or more architectures, into container images without Docker.
 //
-//	image -name REPOSITORY:TAG -out PREFIX ARCH=BINARY...
+//	image -name REPOSITORY:TAG -out PREFIX [-directory DIRECTORY] ARCH=BINARY...
 //
 // It writes PREFIX-ARCH.tar for `docker load` or `ctr images import`, and the OCI layout
 // PREFIX.oci, which holds one multi-architecture image to push.
@@ -14,7 +14,10 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -32,13 +35,14 @@ func main() {
 	reference := flag.String("name", "", "image name, with its tag")
 	out := flag.String("out", "", "path prefix of the files to write")
 	user := flag.String("user", "65532:65532", "user and group that the binary runs as")
+	directory := flag.String("directory", "", "directory whose files every image holds, under its last name")
 	flag.Parse()
-	if err := write(*reference, *out, *user, flag.Args()); err != nil {
+	if err := write(*reference, *out, *user, *directory, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(reference, out, user string, binaries []string) error {
+func write(reference, out, user, extra string, binaries []string) error {
 	if out == "" || len(binaries) == 0 {
 		return errors.New("usage: image -name REPOSITORY:TAG -out PREFIX ARCH=BINARY [ARCH=BINARY]")
 	}
@@ -61,7 +65,7 @@ func write(reference, out, user string, binaries []string) error {
 			return fmt.Errorf("%q is not ARCH=BINARY", binary)
 		}
 		platform := v1.Platform{OS: "linux", Architecture: arch}
-		image, err := build(platform, path, user)
+		image, err := build(platform, path, user, extra)
 		if err != nil {
 			return fmt.Errorf("packing %s: %w", path, err)
 		}
@@ -77,8 +81,18 @@ func write(reference, out, user string, binaries []string) error {
 }
 
 // build records no time, so the same binary always gives the same digest.
-func build(platform v1.Platform, path, user string) (v1.Image, error) {
-	layer, err := binaryLayer(path)
+func build(platform v1.Platform, path, user, extra string) (v1.Image, error) {
+	files := map[string]string{entrypoint: path}
+	if extra != "" {
+		entries, err := os.ReadDir(extra)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			files[filepath.Base(extra)+"/"+entry.Name()] = filepath.Join(extra, entry.Name())
+		}
+	}
+	layer, err := layerOf(files)
 	if err != nil {
 		return nil, err
 	}
@@ -95,18 +109,21 @@ func build(platform v1.Platform, path, user string) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
-func binaryLayer(path string) (v1.Layer, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
+// layerOf packs files, which are given by their names in the image.
+func layerOf(files map[string]string) (v1.Layer, error) {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
-	if err := writer.WriteHeader(&tar.Header{Name: entrypoint, Mode: 0o555, Size: int64(len(content))}); err != nil {
-		return nil, err
-	}
-	if _, err := writer.Write(content); err != nil {
-		return nil, err
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		content, err := os.ReadFile(files[name])
+		if err != nil {
+			return nil, err
+		}
+		if err := writer.WriteHeader(&tar.Header{Name: name, Mode: 0o555, Size: int64(len(content))}); err != nil {
+			return nil, err
+		}
+		if _, err := writer.Write(content); err != nil {
+			return nil, err
+		}
 	}
 	if err := writer.Close(); err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func issue(ctx context.Context, c client.Client, certificate *unstructured.Unstr
 	}
 	secret := secretOf(certificate)
 	secret.Type = corev1.SecretTypeTLS
-	secret.Data = map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}
+	secret.Data = map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key, "ca.crt": chain}
 	return client.IgnoreAlreadyExists(c.Create(ctx, secret))
 }
 

@@ -1067,6 +1067,19 @@ spec:
                 default: 1
                 format: int32
                 type: integer
+              restart:
+                description: Restart asks for a restart of k3s on every node, one
+                  at a time and servers first. Pods keep running.
+                properties:
+                  id:
+                    description: id names the request, which is acted on once. A new
+                      one restarts the nodes again.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - id
+                type: object
               restore:
                 description: Restore asks for all servers to be replaced by ones that
                   hold a snapshot. What was written since is lost.
@@ -1102,7 +1115,7 @@ spec:
                 - snapshot
                 type: object
               rollout:
-                description: Rollout sets when and how servers are replaced.
+                description: Rollout sets when and how changes reach the nodes.
                 properties:
                   after:
                     description: after replaces, once that time has come, every server
@@ -1122,6 +1135,142 @@ spec:
                         minimum: 1
                         type: integer
                     type: object
+                  inPlace:
+                    description: inPlace sets how running nodes are updated and restarted.
+                    properties:
+                      allowReplacement:
+                        description: allowReplacement lets a change that needs a new
+                          host replace the Machine. Unset or false, such a change
+                          waits.
+                        type: boolean
+                      artifacts:
+                        description: |-
+                          artifacts is where the management cluster fetches a new version, which it then brings to each node.
+                          Air-gapped nodes need it. Unset, each node downloads the version itself.
+                        properties:
+                          secretName:
+                            description: secretName is a Secret with the keys `username`
+                              and `password`, with `ca.crt`, or with all three.
+                            maxLength: 253
+                            type: string
+                          url:
+                            description: url holds `<version>/k3s`, `<version>/sha256sum-<arch>.txt`
+                              and, for air-gapped nodes, `<version>/k3s-airgap-images-<arch>.tar.zst`.
+                            maxLength: 2048
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      drain:
+                        description: drain evicts a node's Pods before k3s is restarted
+                          on it. Unset, Pods keep running.
+                        properties:
+                          timeoutSeconds:
+                            description: timeoutSeconds is how long the Pods have
+                              to leave. If some stay, the node is not updated. Unset,
+                              it is 600.
+                            format: int32
+                            maximum: 86400
+                            minimum: 1
+                            type: integer
+                        type: object
+                      followSources:
+                        description: followSources brings new content of the Secrets
+                          and ConfigMaps that a node's spec names to that node, under
+                          either strategy.
+                        type: boolean
+                      postCommands:
+                        description: postCommands run in order on the host once it
+                          is healthy, and after an undo. One that fails undoes the
+                          update.
+                        items:
+                          maxLength: 131072
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      preCommands:
+                        description: preCommands run in order on the host before an
+                          update changes anything. One that fails ends the update.
+                        items:
+                          maxLength: 131072
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      retry:
+                        description: retry is any text. A new one has an update that
+                          failed tried again.
+                        maxLength: 63
+                        type: string
+                      timeoutSeconds:
+                        description: |-
+                          timeoutSeconds is how long a node has to become healthy before it undoes its update.
+                          It also bounds each list of commands. Unset, it is 600.
+                        format: int32
+                        maximum: 86400
+                        minimum: 30
+                        type: integer
+                      workers:
+                        description: |-
+                          workers lets KThrees' Runtime Extension update the cluster's MachineDeployments in place.
+                          Unset, it is true under the strategy InPlace.
+                        type: boolean
+                    type: object
+                  maintenance:
+                    description: maintenance sets when servers may be replaced and
+                      nodes updated. It does not bind repairs.
+                    properties:
+                      hold:
+                        description: hold lets no work on a node begin for as long
+                          as it is true.
+                        type: boolean
+                      timeZone:
+                        description: timeZone is the IANA name of the zone that the
+                          windows are in, such as Europe/Oslo. Unset, it is UTC.
+                        maxLength: 64
+                        type: string
+                      windows:
+                        description: windows are the times at which work on a node
+                          may begin. Without any, it may begin at any time.
+                        items:
+                          description: MaintenanceWindow is a time that comes back
+                            every week.
+                          properties:
+                            days:
+                              description: days are those on which the window opens.
+                                Without any, it opens every day.
+                              items:
+                                enum:
+                                - Monday
+                                - Tuesday
+                                - Wednesday
+                                - Thursday
+                                - Friday
+                                - Saturday
+                                - Sunday
+                                type: string
+                              maxItems: 7
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            end:
+                              description: end is the time of day at which it closes.
+                                One that is not after start is on the next day.
+                              maxLength: 5
+                              type: string
+                            start:
+                              description: start is the time of day at which it opens,
+                                in quotes, such as "22:30".
+                              maxLength: 5
+                              type: string
+                          required:
+                          - end
+                          - start
+                          type: object
+                        maxItems: 50
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   maxMachineAgeDays:
                     description: maxMachineAgeDays replaces each server when it is
                       that old.
@@ -1130,14 +1279,17 @@ spec:
                     minimum: 1
                     type: integer
                   snapshotBeforeUpgrade:
-                    description: snapshotBeforeUpgrade makes no server of a new version
+                    description: snapshotBeforeUpgrade lets no server run a new version
                       until a snapshot of etcd is in S3.
                     type: boolean
                   strategy:
-                    description: strategy sets how servers are replaced.
+                    description: strategy sets whether a change replaces the servers
+                      or updates them in place.
                     properties:
                       rollingUpdate:
-                        description: rollingUpdate replaces one server at a time.
+                        description: rollingUpdate sets how servers are replaced.
+                          Under InPlace it applies if inPlace.allowReplacement is
+                          true.
                         properties:
                           maxSurge:
                             anyOf:
@@ -1149,10 +1301,12 @@ spec:
                             x-kubernetes-int-or-string: true
                         type: object
                       type:
-                        description: type can only be RollingUpdate, which is also
-                          what unset means.
+                        description: type is RollingUpdate to replace the servers,
+                          which is also what unset means, or InPlace to update them
+                          where they run.
                         enum:
                         - RollingUpdate
+                        - InPlace
                         type: string
                     type: object
                 type: object
@@ -1369,6 +1523,23 @@ spec:
                 description: replicas counts the Machines, those being deleted included.
                 format: int32
                 type: integer
+              restart:
+                description: restart is how the latest restart request has fared.
+                  The NodesUpdated condition says what it waits for.
+                properties:
+                  id:
+                    description: id is that of the request.
+                    maxLength: 63
+                    type: string
+                  remainingMachines:
+                    description: remainingMachines counts the Machines that have yet
+                      to restart.
+                    format: int32
+                    type: integer
+                required:
+                - id
+                - remainingMachines
+                type: object
               restore:
                 description: restore is how the latest restore request has fared.
                   The Restored condition says why.
@@ -1566,7 +1737,7 @@ spec:
                 type: object
               kthreesConfigSpec:
                 description: kthreesConfigSpec is the configuration of each server.
-                  A change replaces the servers.
+                  A change reaches the servers as rollout.strategy says.
                 properties:
                   agentConfig:
                     description: agentConfig holds the settings of every node, servers
@@ -2517,6 +2688,19 @@ spec:
                   it must be odd.
                 format: int32
                 type: integer
+              restart:
+                description: restart restarts k3s on every node, one at a time and
+                  servers first.
+                properties:
+                  id:
+                    description: id names the request, which is acted on once. A new
+                      one restarts the nodes again.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - id
+                type: object
               restore:
                 description: restore replaces all servers by ones that hold a snapshot
                   from S3.
@@ -2552,7 +2736,7 @@ spec:
                 - snapshot
                 type: object
               rollout:
-                description: rollout sets when and how servers are replaced.
+                description: rollout sets when and how changes reach the nodes.
                 properties:
                   after:
                     description: after replaces, once that time has come, every server
@@ -2572,6 +2756,142 @@ spec:
                         minimum: 1
                         type: integer
                     type: object
+                  inPlace:
+                    description: inPlace sets how running nodes are updated and restarted.
+                    properties:
+                      allowReplacement:
+                        description: allowReplacement lets a change that needs a new
+                          host replace the Machine. Unset or false, such a change
+                          waits.
+                        type: boolean
+                      artifacts:
+                        description: |-
+                          artifacts is where the management cluster fetches a new version, which it then brings to each node.
+                          Air-gapped nodes need it. Unset, each node downloads the version itself.
+                        properties:
+                          secretName:
+                            description: secretName is a Secret with the keys `username`
+                              and `password`, with `ca.crt`, or with all three.
+                            maxLength: 253
+                            type: string
+                          url:
+                            description: url holds `<version>/k3s`, `<version>/sha256sum-<arch>.txt`
+                              and, for air-gapped nodes, `<version>/k3s-airgap-images-<arch>.tar.zst`.
+                            maxLength: 2048
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      drain:
+                        description: drain evicts a node's Pods before k3s is restarted
+                          on it. Unset, Pods keep running.
+                        properties:
+                          timeoutSeconds:
+                            description: timeoutSeconds is how long the Pods have
+                              to leave. If some stay, the node is not updated. Unset,
+                              it is 600.
+                            format: int32
+                            maximum: 86400
+                            minimum: 1
+                            type: integer
+                        type: object
+                      followSources:
+                        description: followSources brings new content of the Secrets
+                          and ConfigMaps that a node's spec names to that node, under
+                          either strategy.
+                        type: boolean
+                      postCommands:
+                        description: postCommands run in order on the host once it
+                          is healthy, and after an undo. One that fails undoes the
+                          update.
+                        items:
+                          maxLength: 131072
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      preCommands:
+                        description: preCommands run in order on the host before an
+                          update changes anything. One that fails ends the update.
+                        items:
+                          maxLength: 131072
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      retry:
+                        description: retry is any text. A new one has an update that
+                          failed tried again.
+                        maxLength: 63
+                        type: string
+                      timeoutSeconds:
+                        description: |-
+                          timeoutSeconds is how long a node has to become healthy before it undoes its update.
+                          It also bounds each list of commands. Unset, it is 600.
+                        format: int32
+                        maximum: 86400
+                        minimum: 30
+                        type: integer
+                      workers:
+                        description: |-
+                          workers lets KThrees' Runtime Extension update the cluster's MachineDeployments in place.
+                          Unset, it is true under the strategy InPlace.
+                        type: boolean
+                    type: object
+                  maintenance:
+                    description: maintenance sets when servers may be replaced and
+                      nodes updated. It does not bind repairs.
+                    properties:
+                      hold:
+                        description: hold lets no work on a node begin for as long
+                          as it is true.
+                        type: boolean
+                      timeZone:
+                        description: timeZone is the IANA name of the zone that the
+                          windows are in, such as Europe/Oslo. Unset, it is UTC.
+                        maxLength: 64
+                        type: string
+                      windows:
+                        description: windows are the times at which work on a node
+                          may begin. Without any, it may begin at any time.
+                        items:
+                          description: MaintenanceWindow is a time that comes back
+                            every week.
+                          properties:
+                            days:
+                              description: days are those on which the window opens.
+                                Without any, it opens every day.
+                              items:
+                                enum:
+                                - Monday
+                                - Tuesday
+                                - Wednesday
+                                - Thursday
+                                - Friday
+                                - Saturday
+                                - Sunday
+                                type: string
+                              maxItems: 7
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            end:
+                              description: end is the time of day at which it closes.
+                                One that is not after start is on the next day.
+                              maxLength: 5
+                              type: string
+                            start:
+                              description: start is the time of day at which it opens,
+                                in quotes, such as "22:30".
+                              maxLength: 5
+                              type: string
+                          required:
+                          - end
+                          - start
+                          type: object
+                        maxItems: 50
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   maxMachineAgeDays:
                     description: maxMachineAgeDays replaces each server when it is
                       that old.
@@ -2580,14 +2900,17 @@ spec:
                     minimum: 1
                     type: integer
                   snapshotBeforeUpgrade:
-                    description: snapshotBeforeUpgrade makes no server of a new version
+                    description: snapshotBeforeUpgrade lets no server run a new version
                       until a snapshot of etcd is in S3.
                     type: boolean
                   strategy:
-                    description: strategy sets how servers are replaced.
+                    description: strategy sets whether a change replaces the servers
+                      or updates them in place.
                     properties:
                       rollingUpdate:
-                        description: rollingUpdate replaces one server at a time.
+                        description: rollingUpdate sets how servers are replaced.
+                          Under InPlace it applies if inPlace.allowReplacement is
+                          true.
                         properties:
                           maxSurge:
                             anyOf:
@@ -2599,10 +2922,12 @@ spec:
                             x-kubernetes-int-or-string: true
                         type: object
                       type:
-                        description: type can only be RollingUpdate, which is also
-                          what unset means.
+                        description: type is RollingUpdate to replace the servers,
+                          which is also what unset means, or InPlace to update them
+                          where they run.
                         enum:
                         - RollingUpdate
+                        - InPlace
                         type: string
                     type: object
                 type: object
@@ -2615,7 +2940,7 @@ spec:
                 type: string
               version:
                 description: version is the k3s release of the servers, such as v1.35.1+k3s1.
-                  A change replaces the servers.
+                  A change reaches the servers as rollout.strategy says.
                 maxLength: 256
                 type: string
             required:
@@ -2824,6 +3149,23 @@ spec:
                 description: replicas counts the Machines, those being deleted included.
                 format: int32
                 type: integer
+              restart:
+                description: restart is how the latest restart request has fared.
+                  The NodesUpdated condition says what it waits for.
+                properties:
+                  id:
+                    description: id is that of the request.
+                    maxLength: 63
+                    type: string
+                  remainingMachines:
+                    description: remainingMachines counts the Machines that have yet
+                      to restart.
+                    format: int32
+                    type: integer
+                required:
+                - id
+                - remainingMachines
+                type: object
               restore:
                 description: restore is how the latest restore request has fared.
                   The Restored condition says why.

@@ -18,6 +18,10 @@ RUN systemctl mask systemd-udevd.service systemd-binfmt.service systemd-sysctl.s
     && for name in containerd ctr kubectl; do ln -s k3s /usr/local/bin/$name; done \
     && ln -s /usr/local/bin/k3s /usr/local/lib/k3s/crictl
 
+# A release of k3s unpacks a static nsenter here, and this build does not.
+RUN install -D /usr/bin/busybox /var/lib/rancher/k3s/data/lab/bin/nsenter \
+    && ln -s /var/lib/rancher/k3s/data/lab /var/lib/rancher/k3s/data/current
+
 ENV container=docker
 STOPSIGNAL SIGRTMIN+3
 ENTRYPOINT ["/usr/local/bin/boot"]

@@ -1,0 +1,69 @@
+package pod
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/client-go/util/exec"
+
+	"github.com/kthrees/cluster-api-k3s/internal/carrier"
+)
+
+// maxOutput keeps a node from filling the manager's memory.
+const maxOutput = 1 << 20
+
+type boundedBuffer struct{ content bytes.Buffer }
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	b.content.Write(data[:min(len(data), maxOutput-b.content.Len())])
+	return len(data), nil
+}
+
+// Run implements carrier.Host. The Pod shares the host's processes and network, so only its mounts are left to enter.
+func (h *Host) Run(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error) {
+	nsenter := nsenterPath(h.facts.DataDir)
+	address := h.api.RESTClient().Post().Namespace(metav1.NamespaceSystem).Resource("pods").Name(podName(h.node)).SubResource("exec").
+		VersionedParams(&corev1.PodExecOptions{
+			Container: container, Command: append([]string{nsenter, "-t", "1", "-m", "--"}, command...), Stdin: stdin != nil, Stdout: true, Stderr: true,
+		}, scheme.ParameterCodec).URL()
+	// Every supported version speaks SPDY, and only newer ones can close stdin over WebSocket.
+	executor, err := remotecommand.NewSPDYExecutor(h.config, http.MethodPost, address)
+	if err != nil {
+		return nil, err
+	}
+	var stdout, stderr boundedBuffer
+	ended := make(chan error, 1)
+	go func() {
+		ended <- executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
+	}()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+		err = ctx.Err() // The executor does not heed its context while it waits for the upgrade.
+	}
+	if err == nil {
+		return stdout.content.Bytes(), nil
+	}
+	if _, exited := errors.AsType[exec.CodeExitError](err); exited && stderr.content.Len() > 0 {
+		first, _, _ := strings.Cut(stderr.content.String(), "\n")
+		return nil, fmt.Errorf("on the host: %.500s", first)
+	}
+	h.facts = carrier.HostFacts{} // The Pod may have ended.
+	switch {
+	case apierrors.IsForbidden(err):
+		return nil, fmt.Errorf("the cluster does not admit exec in our Pod. In the namespace kube-system, allow pods/exec for Pods with the label %s=%s. It said: %w", appLabel, appName, err)
+	case strings.Contains(err.Error(), "no such file or directory"):
+		return nil, fmt.Errorf("the host has no %s, which every release of k3s unpacks there", nsenter)
+	}
+	return nil, errors.New("the connection to its kubelet fails or has broken off")
+}

@@ -1,0 +1,54 @@
+package update
+
+import (
+	"cmp"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+)
+
+// cannotRestart says why a node may not be updated now. A restart counts as a lost voter, and any update as a restart.
+func (in *Situation) cannotRestart(m *Machine) *plan.Why {
+	s := in.State
+	if why := cmp.Or(s.NodesUnreadable, s.RefusesWrites()); why != nil {
+		return why
+	}
+	for _, server := range s.Machines {
+		if server.Deleting || (server.Busy && server.Name != m.Name) {
+			return plan.Awaiting(plan.WaitingForServerReason, "Machine %s is being deleted or updated, and only one change runs at a time", server.Name)
+		}
+	}
+	if m.Server {
+		if why := cmp.Or(s.Etcd.Unreadable, s.Unsteady("")); why != nil {
+			return why
+		}
+		if len(s.Machines) == 2 && !s.ExternalDatastore {
+			return plan.Because(plan.QuorumAtRiskReason, "etcd has two voters, and can spare neither. It needs one server or three")
+		}
+	}
+	if _, alive := in.nodeOf(m); !alive {
+		return plan.Because(NodeUnreachedReason, "Its Node is missing or does not report. Check its host")
+	}
+	return nil
+}
+
+// isOverdue reports whether a node that began its update should long have given its outcome.
+func (in *Situation) isOverdue() bool {
+	u := in.Record.Current
+	return u != nil && u.Phase == Applying && !in.State.Now.Before(u.Deadline)
+}
+
+// HoldsServers reports whether no server may come or go, because one may be restarting.
+// A server that may yet put its datastore back must stay the only one, so its time counts only while it runs.
+func (in *Situation) HoldsServers() bool {
+	u := in.Record.Current
+	if u == nil || !u.Server || u.Phase != Applying {
+		return false
+	}
+	if member := in.State.MemberOf(u.Machine); u.SavesDatastore {
+		return member == nil || member.Health != plan.Healthy || member.History.HealthFor < u.Deadline.Sub(u.Started) || !in.isOverdue()
+	}
+	return !in.isOverdue()
+}
+
+// ExpectsSilence reports whether a server may be away because it restarts.
+func (in *Situation) ExpectsSilence() bool { return in.HoldsServers() && !in.isOverdue() }
