@@ -72,7 +72,7 @@ func (n Node) launch() error {
 	if !durable.Exists(n.own(journalFile)) || n.isLocked(runLock) {
 		return nil
 	}
-	return n.Services.Launch(nodeplan.ProgramPath(n.DataDir))
+	return n.withReserve(func() error { return n.Services.Launch(nodeplan.ProgramPath(n.DataDir)) })
 }
 
 func (n Node) relaunch(ctx context.Context) error {

@@ -24,7 +24,9 @@ const interruptionLimit = 3
 func (u *update) prepare(ctx context.Context) (phase, error) {
 	if err := u.prepareAll(ctx); err != nil {
 		u.conclude(nodeplan.Undone, fmt.Errorf("the update could not be prepared: %w", err))
-		return undoCommands, u.removeTemporaries()
+		// The space may be needed before the plan's end, which tries this again.
+		_ = u.removeTemporaries()
+		return undoCommands, nil
 	}
 	u.Result.Restarted = u.Restart
 	return switching, nil

@@ -78,10 +78,14 @@ func save[T any](n Node, name string, value T) error {
 	return n.write(name, content)
 }
 
-// write replaces a file of the program's own. On a full disk it takes the space from the reserve.
 func (n Node) write(name string, content []byte) error {
+	return n.withReserve(func() error { return durable.Replace(n.own(name), content, 0o600) })
+}
+
+// withReserve repeats a write that fails on a full disk, with space from the reserve.
+func (n Node) withReserve(write func() error) error {
 	for {
-		err := durable.Replace(n.own(name), content, 0o600)
+		err := write()
 		if !errors.Is(err, syscall.ENOSPC) {
 			return err
 		}

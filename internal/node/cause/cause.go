@@ -57,7 +57,7 @@ func Secrets(name, value string) []string {
 		secrets = append(secrets, match[1])
 	}
 	if argument, argumentValue, ok := strings.Cut(value, "="); ok && secretName.MatchString(argument) {
-		secrets = append(secrets, argumentValue)
+		secrets = append(secrets, Secrets(argument, argumentValue)...)
 	}
 	if secretName.MatchString(name) && value != "true" && value != "false" {
 		secrets = append(secrets, value)
