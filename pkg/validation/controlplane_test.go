@@ -56,6 +56,15 @@ func TestNewControlPlane(t *testing.T) {
 		{`kthreesConfigSpec: {serverConfig: {etcdSnapshots: {s3: {secretName: a}}, extraConfig: {etcd-s3-region: a}}}`, "refuse extraConfig[etcd-s3-region]: in that Secret"},
 		{`rollout: {snapshotBeforeUpgrade: true}`, "refuse snapshotBeforeUpgrade: etcdSnapshots.s3"},
 		{`restore: {id: a, snapshot: a}`, "warn restore: will not run"},
+		{`restart: {id: "a b"}`, "refuse restart.id: an ID"},
+		{`rollout: {strategy: {type: InPlace}, maxMachineAgeDays: 9}`, "warn maxMachineAgeDays: allowReplacement"},
+		{`rollout: {strategy: {type: InPlace}, maxMachineAgeDays: 9, inPlace: {allowReplacement: true}}`, ""},
+		{`rollout: {inPlace: {postCommands: ["echo {{ ds.meta_data.local-hostname }}"]}}`, "refuse postCommands[0]: hyphen"},
+		{`rollout: {inPlace: {artifacts: {url: "https://a:b@mirror"}}}`, "refuse artifacts.url: secretName"},
+		{`rollout: {inPlace: {artifacts: {url: "https://{{ v1.region }}"}}}`, "refuse artifacts.url: without jinja"},
+		{`rollout: {inPlace: {artifacts: {url: "http://mirror"}}}`, "warn artifacts.url: plain HTTP"},
+		{`rollout: {maintenance: {timeZone: Oslo, windows: [{start: "22:00", end: "02:00"}]}}`, "refuse maintenance.timeZone: Europe/Oslo"},
+		{`rollout: {maintenance: {windows: [{start: 10pm, end: "02:00"}]}}`, "refuse windows[0].start: time of day"},
 		{`cloudConfig: {}`, "refuse cloudConfig: exactly one"},
 		{`cloudConfig: {openStack: {secretName: a, cloudName: a, extraSections: "a = b"}}`, "refuse extraSections: [Section]"},
 	} {
@@ -117,4 +126,19 @@ func TestVersionsAreJudgedByWhatRuns(t *testing.T) {
 
 	running.Status.NodeInfo = &corev1.NodeSystemInfo{KubeletVersion: "v1.34.2+k3s1"}
 	g.Expect(validation.RunningVersions([]*clusterv1.Machine{running})).To(HaveExactElements(HaveField("Patch", BeEquivalentTo(2))))
+}
+
+func TestAnUpgradeInPlaceCanBeTakenBackWhileAServerRunsTheOldVersion(t *testing.T) {
+	g := NewWithT(t)
+	const inPlace, old, next = `rollout: {strategy: {type: InPlace}}`, "v1.34.1+k3s2", "v1.35.0+k3s1"
+	takeBack := func(spec string, versions ...string) validation.Findings {
+		var servers []*clusterv1.Machine
+		for _, version := range versions {
+			servers = append(servers, &clusterv1.Machine{Spec: clusterv1.MachineSpec{Version: version}, Status: clusterv1.MachineStatus{NodeRef: clusterv1.MachineNodeReference{Name: "a"}}})
+		}
+		return validation.ControlPlane(controlPlane(g, spec), controlPlane(g, "version: "+next), validation.Cluster{Running: validation.RunningVersions(servers)})
+	}
+	expect(g, takeBack(inPlace, next, next, old), "")
+	expect(g, takeBack(inPlace, next, next, next), "refuse version: downgraded")
+	expect(g, takeBack(``, next, next, old), "refuse version: downgraded")
 }

@@ -56,6 +56,13 @@ type labFigures struct {
 
 	RollUntilNodesGoneSeconds      float64 `json:"rollUntilNodesGoneSeconds"`
 	ScaleDownUntilNodesGoneSeconds float64 `json:"scaleDownUntilNodesGoneSeconds"`
+
+	RestartAwaySeconds          float64 `json:"restartAwaySeconds"`
+	UpgradeAwaySeconds          float64 `json:"upgradeAwaySeconds"`
+	UpgradeAwayRatio            float64 `json:"upgradeAwayRatio"`
+	UpgradeInPlaceSeconds       float64 `json:"upgradeInPlaceSeconds"`
+	UpgradeByReplacementSeconds float64 `json:"upgradeByReplacementSeconds"`
+	UpgradeInPlaceRatio         float64 `json:"upgradeInPlaceRatio"`
 }
 
 func main() {
@@ -104,7 +111,7 @@ func printTable(fleets []figures, lab *labFigures) {
 	defer table.Flush()
 	targets := map[string]string{
 		"clusters": "1000", "idleWritesPerMinute": "0", "idleCores": "<= 0.15", "rssMiB": "<= 1024", "reactionP99Seconds": "<= 2",
-		"slowdownWithUnreachable": "<= 1.5", "ownWaitShare": "<= 0.10",
+		"slowdownWithUnreachable": "<= 1.5", "ownWaitShare": "<= 0.10", "upgradeAwayRatio": "<= 1.2", "upgradeInPlaceRatio": "<= 0.6",
 	}
 	row := func(field reflect.StructField, values []float64) {
 		name := field.Tag.Get("json")

@@ -74,7 +74,7 @@ func (h host) address(ctx context.Context) string {
 }
 
 // reboot keeps the host's address, to which its etcd member is tied. Docker gives out the lowest free one, so those below are taken first.
-func (h host) reboot(ctx context.Context) {
+func (h host) reboot(ctx context.Context, flags ...string) {
 	GinkgoHelper()
 	for own := netip.MustParseAddr(h.address(ctx)); ; {
 		filler := mustRun(ctx, "docker", "run", "--detach", "--network", "kind", lab.pauseImage)
@@ -83,7 +83,7 @@ func (h host) reboot(ctx context.Context) {
 			break
 		}
 	}
-	mustRun(ctx, "docker", "restart", string(h))
+	mustRun(ctx, "docker", append([]string{"restart", string(h)}, flags...)...)
 }
 
 // apply applies YAML in the cluster's namespace.

@@ -33,6 +33,15 @@ var _ = Describe("A server whose k3s runs under OpenRC", Label("bootstrap", "ope
 		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Rollout.After = new(metav1.Now()) })
 		c.waitFor(ctx, outcome{servers: 1, most: 2, gone: old})
 
+		By("undoing a bad update in place, and taking a good one")
+		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			inPlace(spec)
+			kubeletArgs(misspeltFlag)(spec)
+		})
+		Expect(c.awaitUpdates(ctx, "UpdateUndone")).To(ContainSubstring("unknown flag: --max-podz"))
+		c.update(ctx, kubeletArgs("max-pods=50"))
+		c.expectKubelets(ctx, lab.version, 50)
+
 		const tombstone = "/var/lib/rancher/k3s/server/db/etcd/tombstone"
 		server := host(c.serverNames(ctx, Default)[0])
 		server.sh(ctx, `touch "$1"; kill -9 "$(cat /run/openrc/options/k3s/child_pid)"`, tombstone)

@@ -2,10 +2,7 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -159,13 +156,9 @@ var _ = Describe("The pace of three servers and a worker", Label("pace"), func()
 		scaleDownWithNodes := scaleDown + r.awaitNodes(ctx)
 		r.waitFor(ctx, outcome{servers: 1, most: 1, gone: r.outdated})
 
-		figures, err := json.Marshal(map[string]float64{
+		writePace(map[string]float64{
 			"ownWaitShare": ours.Seconds() / (create + roll).Seconds(), "createSeconds": create.Seconds(), "rollSeconds": roll.Seconds(), "scaleDownSeconds": scaleDown.Seconds(),
 			"rollUntilNodesGoneSeconds": rollWithNodes.Seconds(), "scaleDownUntilNodesGoneSeconds": scaleDownWithNodes.Seconds(),
 		})
-		Expect(err).NotTo(HaveOccurred())
-		By(string(figures))
-		Expect(os.MkdirAll(*artifacts, 0o755)).To(Succeed())
-		Expect(os.WriteFile(filepath.Join(*artifacts, "pace.json"), figures, 0o644)).To(Succeed())
 	})
 })

@@ -18,6 +18,21 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
+// serveImage has a registry serve mirrored/sleeper:1 to the user puller, with this password alone. It gives the registry's address.
+func (h host) serveImage(ctx context.Context, password string) string {
+	GinkgoHelper()
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
+	Expect(err).NotTo(HaveOccurred())
+	h.sh(ctx, `echo "puller:$1" >/etc/docker/registry/users
+		echo '{version: 0.1, http: {addr: ":5000"}, storage: {inmemory: {}}, auth: {htpasswd: {realm: lab, path: /etc/docker/registry/users}}}' >/etc/docker/registry/config.yml
+		systemctl restart docker-registry`, string(hash))
+	address := h.address(ctx) + ":5000"
+	Eventually(ctx, func() (string, error) {
+		return host(lab.managementNode).try(ctx, `ctr -n k8s.io images push --plain-http --user "puller:$1" "$2/mirrored/sleeper:1" "$3"`, password, address, lab.pauseImage)
+	}).ShouldNot(BeNil())
+	return address
+}
+
 var _ = Describe("A cluster with a registry mirror, short-lived tokens and a cloud config", Label("bootstrap", "settings"), Ordered, ContinueOnFailure, func() {
 	const password = `p"#; \w`
 	var (
@@ -30,17 +45,7 @@ var _ = Describe("A cluster with a registry mirror, short-lived tokens and a clo
 	}
 
 	BeforeAll(func(ctx context.Context) {
-		site := startHost(ctx, "registry-"+rand.String(4), "docker-registry")
-		hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
-		Expect(err).NotTo(HaveOccurred())
-		site.sh(ctx, `echo "puller:$1" >/etc/docker/registry/users
-			echo '{version: 0.1, http: {addr: ":5000"}, storage: {inmemory: {}}, auth: {htpasswd: {realm: lab, path: /etc/docker/registry/users}}}' >/etc/docker/registry/config.yml
-			systemctl restart docker-registry`, string(hash))
-		registry = site.address(ctx) + ":5000"
-		Eventually(ctx, func() (string, error) {
-			return host(lab.managementNode).try(ctx, `ctr -n k8s.io images push --plain-http --user "puller:$1" "$2/mirrored/sleeper:1" "$3"`, password, registry, lab.pauseImage)
-		}).ShouldNot(BeNil())
-
+		registry = startHost(ctx, "registry-"+rand.String(4), "docker-registry").serveImage(ctx, password)
 		c = createCluster(ctx, "settings", clusterOptions{
 			servers: 1, workers: 1,
 			editControlPlane: func(spec *controlplanev1.KThreesControlPlaneSpec) {

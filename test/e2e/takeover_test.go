@@ -47,7 +47,7 @@ var _ = Describe("A running cluster of the provider that KThrees replaces", Labe
 		c.deleteMachines(ctx, c.name+"-leaving")
 	})
 
-	It("is taken over by clusterctl upgrade apply, which finishes the removal and rolls nothing", func(ctx context.Context) {
+	It("is taken over by clusterctl upgrade apply, which finishes the removal and rolls nothing", Label("in-place"), func(ctx context.Context) {
 		before := c.machineUIDs(ctx)
 		delete(before, c.name+"-leaving")
 		writes := c.startWriter(ctx)
@@ -75,6 +75,10 @@ var _ = Describe("A running cluster of the provider that KThrees replaces", Labe
 		c.waitFor(ctx, outcome{servers: 1, most: 2, gone: []string{c.name + "-staying"}})
 		c.waitUntilReady(ctx, 1, 2)
 		Eventually(ctx, func(g Gomega) error { return proxy(ctx, g) }).Should(MatchError(ContainSubstring("not found")))
+	})
+
+	It("is updated in place, and its worker restarted", Label("in-place"), func(ctx context.Context) {
+		c.expectUpdatedInPlace(ctx)
 	})
 })
 

@@ -78,7 +78,7 @@ var _ = Describe("A cluster that the last release made and restored", Label("upg
 		Expect(string(secrets[credentials.SecretName(c.name, credentials.BirthRecord)][credentials.ValueKey])).To(ContainSubstring(usedRequest))
 	})
 
-	It("keeps its Machines, its specs and its Secrets through clusterctl upgrade apply", func(ctx context.Context) {
+	It("keeps its Machines, its specs and its Secrets through clusterctl upgrade apply", Label("in-place"), func(ctx context.Context) {
 		generations := func() string {
 			return mustRun(ctx, "kubectl", "get", "--namespace", c.name, "kthreesconfigs,kthreesconfigtemplates,machinedeployments",
 				"--output", "jsonpath={range .items[*]}{.metadata.name}={.metadata.generation} {end}")
@@ -130,6 +130,11 @@ var _ = Describe("A cluster that the last release made and restored", Label("upg
 	It("takes a new worker", func(ctx context.Context) {
 		mustRun(ctx, "kubectl", "scale", "--namespace", c.name, "machinedeployment", c.name+"-workers", "--replicas=2")
 		c.waitUntilReady(ctx, 1, 2)
+	})
+
+	It("is updated in place, and its worker restarted", Label("in-place"), func(ctx context.Context) {
+		c.expectUpdatedInPlace(ctx)
+		c.expectNotes(ctx, "saved", "later")
 	})
 })
 

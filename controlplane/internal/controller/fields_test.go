@@ -24,6 +24,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
+	"github.com/kthrees/cluster-api-k3s/internal/maintenance"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -39,7 +40,6 @@ var withoutEffect = map[string]string{
 	"machineTemplate.infrastructureRef.uid":                       "part of Kubernetes' ObjectReference; a template is found by name",
 	"machineTemplate.infrastructureRef.resourceVersion":           "part of Kubernetes' ObjectReference; a template is found by name",
 	"machineTemplate.infrastructureRef.fieldPath":                 "part of Kubernetes' ObjectReference; a template is found by name",
-	"rollout.strategy.type":                                       "has one possible value",
 }
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -51,12 +51,13 @@ func seeds() []any {
 		bootstrapv1.FileSource{}, bootstrapv1.KeyReference{Name: "a", Key: "a"}, bootstrapv1.PasswdSource{Secret: bootstrapv1.KeyReference{Name: "a", Key: "a"}},
 		bootstrapv1.SnapshotS3{SecretName: "a"}, controlplanev1.Restore{ID: "a", Snapshot: "a"},
 		controlplanev1.SecretCloudConfig{Name: "a"}, controlplanev1.OpenStackCloudConfig{SecretName: "a", CloudName: "a"},
+		controlplanev1.Maintenance{Windows: []controlplanev1.MaintenanceWindow{{Start: "01:00", End: "02:00"}}}, controlplanev1.MaintenanceWindow{Start: "00:30", End: "00:45"},
 	}
 }
 
 // samples are tried in turn on each leaf of their type or kind, until one has an effect.
 var samples = []any{
-	"b", "/b", "0600", "base64", "ignition", "v1.35.2+k3s1", "b/v1", "b: b", "[b]", "{{ .random }}", true, false, int32(0), int32(5),
+	"b", "/b", "0600", "base64", "ignition", "v1.35.2+k3s1", "b/v1", "b: b", "[b]", "{{ .random }}", "InPlace", "00:15", true, false, int32(0), int32(5),
 	metav1.NewTime(now.Add(-time.Minute)), metav1.Duration{Duration: 5 * time.Minute}, metav1.Duration{Duration: 30 * time.Minute}, intstr.FromInt32(0),
 	apiextensionsv1.JSON{Raw: []byte(`"b"`)},
 }
@@ -172,7 +173,8 @@ func effects(given *controlplanev1.KThreesControlPlaneSpec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	all := []any{userData, machine, steps(spec), o.Deliveries[k3sconfig.S3SecretName], o.Facts.Request, spec.SnapshotBeforeUpgrade}
+	all := []any{userData, machine, steps(spec), o.Deliveries[k3sconfig.S3SecretName], o.Facts.Request, spec.SnapshotBeforeUpgrade,
+		o.Facts.Updates.Policy, maintenance.Defer(o.Facts.Maintenance, now)}
 	if config := given.CloudConfig; cloudconfig.SourceName(config) != "" {
 		source := cloudconfig.SourceName(config)
 		data, err := cloudconfig.Data(config, map[string][]byte{"cacert": []byte(source), "clouds.yaml": []byte(
@@ -260,7 +262,7 @@ func TestNoFieldIsDead(t *testing.T) {
 func TestTheTemplateHasEveryFieldThatATopologyDoesNotSet(t *testing.T) {
 	fields := func(kind reflect.Type) (all []string) {
 		for field := range kind.Fields() {
-			if field.Name != "Replicas" && field.Name != "Version" && field.Name != "Restore" {
+			if field.Name != "Replicas" && field.Name != "Version" && field.Name != "Restore" && field.Name != "Restart" {
 				all = append(all, fmt.Sprint(field.Tag, field.Type))
 			}
 		}

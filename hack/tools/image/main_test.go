@@ -24,7 +24,11 @@ func TestEachArchitectureGetsItsOwnBinary(t *testing.T) {
 		binaries[i] = arch + "=" + filepath.Join(dir, arch)
 	}
 
-	g.Expect(write("localhost/test:v1", out, "7:7", binaries)).To(Succeed())
+	extra := filepath.Join(dir, "tools")
+	g.Expect(os.Mkdir(extra, 0o700)).To(Succeed())
+	g.Expect(os.WriteFile(filepath.Join(extra, "arm"), []byte("a tool"), 0o600)).To(Succeed())
+
+	g.Expect(write("localhost/test:v1", out, "7:7", extra, binaries)).To(Succeed())
 
 	root := must(layout.ImageIndexFromPath(out + ".oci"))
 	index := must(root.ImageIndex(must(root.IndexManifest()).Manifests[0].Digest))
@@ -41,6 +45,8 @@ func TestEachArchitectureGetsItsOwnBinary(t *testing.T) {
 		files := tar.NewReader(mutate.Extract(image))
 		g.Expect(config.Config.Entrypoint).To(ConsistOf("/" + must(files.Next()).Name))
 		g.Expect(io.ReadAll(files)).To(BeEquivalentTo("code for " + arch))
+		g.Expect(files.Next()).To(HaveField("Name", "tools/arm"))
+		g.Expect(io.ReadAll(files)).To(BeEquivalentTo("a tool"))
 	}
 }
 

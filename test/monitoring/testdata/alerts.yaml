@@ -1,4 +1,4 @@
-# For `promtool test rules`. Cluster "ill" has every problem, and "well", a single server, has none.
+# For `promtool test rules`. Cluster "ill" has every problem, and "well", a single server, has none. "updating" is away for an expected restart.
 rule_files: [../../../config/monitoring/rules.yaml]
 evaluation_interval: 1h
 tests:
@@ -18,6 +18,13 @@ tests:
       - {series: 'kthrees_last_snapshot_timestamp_seconds{cluster_name="well"}', values: 0+3600x80}
       - {series: 'kthrees_certificate_expiry_timestamp_seconds{cluster_name="ill"}', values: 86400+0x80}
       - {series: 'kthrees_certificate_expiry_timestamp_seconds{cluster_name="well"}', values: 31536000+0x80}
+      - {series: 'kthrees_update_failed{cluster_name="ill"}', values: 1+0x80}
+      - {series: 'kthrees_update_failed{cluster_name="well"}', values: 0+0x80}
+      - {series: 'kthrees_server_restarting{cluster_name="ill"}', values: 0+0x80}
+      - {series: 'kthrees_server_restarting{cluster_name="updating"}', values: 1+0x80}
+      - {series: 'kthrees_control_plane_available{cluster_name="updating"}', values: 0+0x80}
+      - {series: 'kthrees_etcd_voters{cluster_name="updating"}', values: 3+0x80}
+      - {series: 'kthrees_etcd_quorum_margin{cluster_name="updating"}', values: 0+0x40 -1+0x39}
     promql_expr_test:
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
         eval_time: 10h
@@ -25,6 +32,7 @@ tests:
           - {labels: '{alertname="KThreesControlPlaneUnavailable", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesNoQuorumMargin", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesRolloutStuck", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesUpdateFailed", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesSnapshotsFailing", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesCertificateExpiring", cluster_name="ill"}', value: 1}
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
@@ -33,6 +41,7 @@ tests:
           - {labels: '{alertname="KThreesControlPlaneUnavailable", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesQuorumLost", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesRolloutStuck", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesUpdateFailed", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesSnapshotsFailing", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesSnapshotOld", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesCertificateExpiring", cluster_name="ill"}', value: 1}
