@@ -98,7 +98,7 @@ func TestPlanJudgesWorkersByTheirMachineSetsAndNamesWhatItCannotJudge(t *testing
 		s.create(s.parse(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, metadata: {name: ` + image + `, labels: {` + clusterv1.MachineDeploymentNameLabel + `: workers}},
 			spec: {clusterName: c, selector: {matchLabels: {a: b}}, ` + template(image) + `}}`))
 		worker := &clusterv1.Machine{ObjectMeta: s.named(image + "-1"), Spec: s.machineSpec(image + "-1")}
-		worker.Labels = map[string]string{clusterv1.MachineSetNameLabel: image}
+		worker.Labels = map[string]string{clusterv1.ClusterNameLabel: "c", clusterv1.MachineDeploymentNameLabel: "workers", clusterv1.MachineSetNameLabel: image}
 		s.create(worker)
 	}
 	preview := func(manifest string) (string, error) { return s.plugin(manifest, "plan", "-f", "-") }
@@ -106,7 +106,10 @@ func TestPlanJudgesWorkersByTheirMachineSetsAndNamesWhatItCannotJudge(t *testing
 		return deployment(template("new") + `, rollout: {after: "` + at.Format(time.RFC3339Nano) + `"}`)
 	}
 
-	const underWay = "MachineDeployment workers:\n  keep     new-1\n  replace  old-1: spec.template.spec.infrastructureRef.name changed\n1 Machine would be replaced.\n"
+	const underWay = "MachineDeployment workers:\n  keep     new-1\n  replace  old-1: spec.template.spec.infrastructureRef.name changed\n" +
+		"note: Cluster c: A Machine that gets a new host loses its local volumes.\n" +
+		"note: Cluster c: MachineDeployment workers needs a spare host: with maxUnavailable 0, Cluster API first makes one more Machine.\n" +
+		"1 Machine would be replaced.\n"
 	s.Expect(preview(deployment(template("new")))).To(Equal(underWay))
 	s.Expect(preview(rolledAt(time.Now().Add(time.Hour)))).To(Equal(underWay))
 	s.Expect(preview(rolledAt(time.Now()))).To(ContainSubstring("replace  new-1: made before spec.rollout.after\n"))

@@ -22,7 +22,7 @@ func New(version string) *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(renderCommand(), validateCommand(), planCommand(), statusCommand(), snapshotCommand(), restoreCommand())
+	root.AddCommand(renderCommand(), validateCommand(), planCommand(), statusCommand(), snapshotCommand(), restoreCommand(), restartCommand())
 	return root
 }
 

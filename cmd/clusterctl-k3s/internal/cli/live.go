@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/apimachinery/pkg/util/rand"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -74,13 +75,6 @@ func (m management) controlPlaneOf(ctx context.Context, name string) (*controlpl
 	return controlPlane, m.Get(ctx, m.key(cluster.Spec.ControlPlaneRef.Name), controlPlane)
 }
 
-// machines lists, by name, those that have a label of this value.
-func (m management) machines(ctx context.Context, label, value string) ([]clusterv1.Machine, error) {
-	var list clusterv1.MachineList
-	err := m.List(ctx, &list, client.InNamespace(m.namespace), client.MatchingLabels{label: value})
-	return list.Items, err
-}
-
 // servers does not go by the label with the control plane's name, which another provider leaves empty.
 func (m management) servers(ctx context.Context, controlPlane *controlplanev1.KThreesControlPlane) ([]clusterv1.Machine, error) {
 	var list clusterv1.MachineList
@@ -88,6 +82,9 @@ func (m management) servers(ctx context.Context, controlPlane *controlplanev1.KT
 		client.MatchingLabels{clusterv1.ClusterNameLabel: controlPlane.Labels[clusterv1.ClusterNameLabel]})
 	return list.Items, err
 }
+
+// newRequestID names a restore or a restart.
+func newRequestID() string { return time.Now().UTC().Format("20060102-150405-") + rand.String(4) }
 
 func table(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 3, ' ', 0) }
 

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,51 +14,55 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/forecast"
 	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/manifest"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
-	"github.com/kthrees/cluster-api-k3s/pkg/sources"
 	"github.com/kthrees/cluster-api-k3s/pkg/validation"
 )
 
 func planCommand() *cobra.Command {
 	var given files
-	command := &cobra.Command{Use: "plan -f FILE", Short: "Say which Machines a manifest would replace, and why, without changing anything", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "plan -f FILE", Short: "Say what a manifest would do to each Machine, and why, without changing anything", Args: cobra.NoArgs}
 	given.addFlags(command)
 	return runLive(command, func(ctx context.Context, m management, _ []string) error {
 		file, err := given.read(command)
 		if err != nil {
 			return err
 		}
-		p := &preview{out: command.OutOrStdout()}
+		p := &preview{out: command.OutOrStdout(), overlay: forecast.New(m.Client, file, m.namespace), defaultNamespace: m.namespace}
 		for _, document := range file.Documents {
-			p.management = management{m.Client, cmp.Or(document.Key.Namespace, m.namespace)}
+			p.management = management{m.Client, p.overlay.KeyOf(document).Namespace}
 			if err := p.add(ctx, document, file); apierrors.IsNotFound(err) {
 				fmt.Fprintf(p.out, "%s: is new in namespace %s\n", document, p.namespace)
 			} else if err != nil {
 				return fmt.Errorf("%s: %w", document, err)
 			}
+			missing, err := p.overlay.MissingSources(ctx, document)
+			if err != nil {
+				return fmt.Errorf("%s: %w", document, err)
+			}
+			report(p.out, document, missing)
 		}
 		if p.refusals > 0 {
 			return fmt.Errorf("%s; the manifest would not be applied as it is", counted(p.refusals, "error"))
 		}
-		var caveat string
-		if p.unjudged > 0 {
-			caveat = ", apart from those of the " + counted(p.unjudged, "object") + " not judged"
-		}
-		_, err = fmt.Fprintf(p.out, "%s would be replaced%s.\n", counted(p.replaced, "Machine"), caveat)
-		return err
+		return p.conclude(ctx)
 	})
 }
 
 // preview only reads, and prints the names of fields without their values.
 type preview struct {
 	management
-	out                          io.Writer
-	replaced, refusals, unjudged int
+	overlay            *forecast.Overlay
+	defaultNamespace   string
+	out                io.Writer
+	refusals, unjudged int
+	// These count the Machines that were printed.
+	replaced, updated, blocked int
 }
 
 // admits prints what the API server would refuse.
@@ -70,18 +72,12 @@ func (p *preview) admits(document *manifest.Document, findings validation.Findin
 	return len(findings.Refusals()) == 0
 }
 
-func (p *preview) machine(name string, reasons []string) {
-	if len(reasons) == 0 {
-		fmt.Fprintf(p.out, "  keep     %s\n", name)
-		return
-	}
-	p.replaced++
-	fmt.Fprintf(p.out, "  replace  %s: %s\n", name, strings.Join(reasons, "; "))
-}
-
 func (p *preview) add(ctx context.Context, document *manifest.Document, file *manifest.File) error {
 	if document.Ours && !p.admits(document, document.Findings) {
 		return nil
+	}
+	if forecast.IsOpaque(document) {
+		fmt.Fprintf(p.out, "warning: %s: its content is encrypted or malformed, so the live one stands in\n", document)
 	}
 	switch obj := document.Object.(type) {
 	case *controlplanev1.KThreesControlPlane:
@@ -123,22 +119,14 @@ func (p *preview) controlPlane(ctx context.Context, document *manifest.Document,
 		return nil
 	}
 
-	spec, request := plan.Resolve(&wanted.Spec), wanted.Spec.Restore
+	cluster, err := p.overlay.Cluster(ctx, p.key(known.Name))
+	if err != nil {
+		return err
+	}
 	fmt.Fprintf(p.out, "%s:\n", document)
-	if now := int(ptr.Deref(live.Spec.Replicas, 1)); now != spec.Replicas {
-		fmt.Fprintf(p.out, "  scale    from %d to %d servers\n", now, spec.Replicas)
+	if now, then := int(ptr.Deref(live.Spec.Replicas, 1)), plan.Resolve(&wanted.Spec).Replicas; now != then {
+		fmt.Fprintf(p.out, "  scale    from %d to %d servers\n", now, then)
 	}
-	for _, server := range servers {
-		config, configErr := sources.ConfigOf(ctx, p, &server)
-		infrastructure, err := sources.Infrastructure(ctx, p, p.RESTMapper(), p.namespace, server.Spec.InfrastructureRef)
-		if err = errors.Join(err, configErr); err != nil {
-			return err
-		}
-		reasons := spec.Drift(plan.MadeOf(&server, config, infrastructure), record.Network, time.Now())
-		if request != nil && record.Restore(request.ID) == nil {
-			reasons = []string{"spec.restore is a new request, which loses all data since its snapshot"}
-		}
-		p.machine(server.Name, reasons)
-	}
+	p.machines(cluster.MachinesOf(forecast.Owner{Kind: document.Kind, Name: wanted.Name}))
 	return nil
 }

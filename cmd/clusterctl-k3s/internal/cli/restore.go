@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -52,7 +51,7 @@ func restoreCommand() *cobra.Command {
 				return errors.New("not confirmed; nothing was changed")
 			}
 		}
-		request.ID = time.Now().UTC().Format("20060102-150405-") + rand.String(4)
+		request.ID = newRequestID()
 		asking, err := withRequest(controlPlane, &request, version)
 		if err != nil {
 			return err

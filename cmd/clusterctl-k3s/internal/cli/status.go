@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 )
 
 // clusterStatus is also the JSON output.
@@ -35,6 +36,10 @@ type clusterStatus struct {
 	Leader       string                            `json:"leader,omitempty"`
 	Members      []controlplanev1.EtcdMemberStatus `json:"members"`
 	LastSnapshot *controlplanev1.SnapshotStatus    `json:"lastSnapshot,omitempty"`
+	// Restart is the latest restart request, and Updates and Maintenance are the conditions NodesUpdated and MaintenanceAllowed.
+	Restart     *controlplanev1.RestartStatus `json:"restart,omitempty"`
+	Updates     *metav1.Condition             `json:"updates,omitempty"`
+	Maintenance *metav1.Condition             `json:"maintenance,omitempty"`
 	// Problems are the conditions that are false and that Reason does not cover.
 	Problems []metav1.Condition `json:"problems,omitempty"`
 	Servers  []serverStatus     `json:"servers,omitempty"`
@@ -107,7 +112,8 @@ func statusOf(controlPlane *controlplanev1.KThreesControlPlane) clusterStatus {
 		Available: conditions.IsTrue(controlPlane, clusterv1.AvailableCondition),
 		Desired:   ptr.Deref(controlPlane.Spec.Replicas, 1), Ready: ptr.Deref(from.ReadyReplicas, 0), UpToDate: ptr.Deref(from.UpToDateReplicas, 0),
 		Reason: conditions.GetReason(controlPlane, controlplanev1.SettledCondition), NextAction: conditions.GetMessage(controlPlane, controlplanev1.SettledCondition),
-		Members: append([]controlplanev1.EtcdMemberStatus{}, from.EtcdMembers...), LastSnapshot: from.LastSnapshot,
+		Members: append([]controlplanev1.EtcdMemberStatus{}, from.EtcdMembers...), LastSnapshot: from.LastSnapshot, Restart: from.Restart,
+		Updates: conditions.Get(controlPlane, controlplanev1.NodesUpdatedCondition), Maintenance: conditions.Get(controlPlane, controlplanev1.MaintenanceAllowedCondition),
 	}
 	switch {
 	case conditions.IsTrue(controlPlane, clusterv1.PausedCondition):
@@ -125,6 +131,10 @@ func statusOf(controlPlane *controlplanev1.KThreesControlPlane) clusterStatus {
 		if conditions.IsFalse(controlPlane, conditionType) {
 			status.Problems = append(status.Problems, *conditions.Get(controlPlane, conditionType))
 		}
+	}
+	// An update that runs or waits for its window is no problem.
+	if status.Updates != nil && (hasStopped(status.Updates.Reason) || slices.Contains([]string{update.NeedsNewHostReason, update.UpdateOverdueReason}, status.Updates.Reason)) {
+		status.Problems = append(status.Problems, *status.Updates)
 	}
 	return status
 }
@@ -172,7 +182,16 @@ func printDetails(out io.Writer, s clusterStatus) {
 	if s.LastSnapshot != nil {
 		fmt.Fprintf(out, "Last snapshot: %s, of %s\n", s.LastSnapshot.Location, s.LastSnapshot.Time.UTC().Format(time.RFC3339))
 	}
-	for _, problem := range s.Problems {
-		fmt.Fprintf(out, "%s is false: %s (%s)\n", problem.Type, problem.Message, problem.Reason)
+	if s.Restart != nil && s.Restart.RemainingMachines > 0 {
+		fmt.Fprintf(out, "Restart %s: %s to go\n", s.Restart.ID, counted(int(s.Restart.RemainingMachines), "Machine"))
+	}
+	unmet := slices.Clone(s.Problems)
+	for _, condition := range []*metav1.Condition{s.Updates, s.Maintenance} {
+		if condition != nil && condition.Status == metav1.ConditionFalse && !slices.Contains(unmet, *condition) {
+			unmet = append(unmet, *condition)
+		}
+	}
+	for _, condition := range unmet {
+		fmt.Fprintf(out, "%s is false: %s (%s)\n", condition.Type, condition.Message, condition.Reason)
 	}
 }

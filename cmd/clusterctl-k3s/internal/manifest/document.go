@@ -29,6 +29,8 @@ type Document struct {
 	Ours bool
 	// Object is nil for a kind that is passed over, and for one of ours that cannot be told.
 	Object runtime.Object
+	// Given is the object as it is written. It is nil for one of ours.
+	Given *unstructured.Unstructured
 	// Findings are what the API server would say of one of ours, before any webhook.
 	Findings validation.Findings
 }
@@ -48,12 +50,12 @@ var coreKinds = []string{"Cluster", "MachineDeployment", "MachineSet", "MachineP
 
 func decode(fields map[string]any) (*Document, error) {
 	given := unstructured.Unstructured{Object: fields}
-	document := &Document{Kind: given.GetKind(), Key: client.ObjectKeyFromObject(&given)}
+	document := &Document{Kind: given.GetKind(), Key: client.ObjectKeyFromObject(&given), Given: &given}
 	switch group := given.GroupVersionKind().Group; {
 	case document.Kind == "":
 		return nil, errors.New("has no kind; add it")
 	case isOurs(document.Kind, group):
-		document.Ours = true
+		document.Ours, document.Given = true, nil
 		return document, document.decodeOurs(&given)
 	case group == "" && document.Kind == "Secret":
 		secret := &corev1.Secret{Data: map[string][]byte{}}

@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/maintenance"
+	"github.com/kthrees/cluster-api-k3s/internal/records"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
+	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+)
+
+func restartCommand() *cobra.Command {
+	var waits bool
+	command := &cobra.Command{Use: "restart CLUSTER", Short: "Restart k3s on every node, one at a time and servers first", Args: cobra.ExactArgs(1)}
+	command.Flags().BoolVar(&waits, "wait", true, "show progress until all nodes have restarted; ending the command does not end the restart")
+
+	return runLive(command, func(ctx context.Context, m management, args []string) error {
+		out, cluster, id := command.OutOrStdout(), args[0], newRequestID()
+		controlPlane, err := m.restartable(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		if err := m.describeRestart(ctx, out, cluster, controlPlane); err != nil {
+			return err
+		}
+		// The lock keeps this request from displacing one that was made meanwhile.
+		err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+			controlPlane, err := m.restartable(ctx, cluster)
+			if err != nil {
+				return err
+			}
+			asking := controlPlane.DeepCopy()
+			asking.Spec.Restart = &controlplanev1.Restart{ID: id}
+			return m.Patch(ctx, asking, client.MergeFromWithOptions(controlPlane, client.MergeFromWithOptimisticLock{}))
+		})
+		if err != nil {
+			return err
+		}
+		if fmt.Fprintf(out, "Asked for restart %s.\n", id); !waits {
+			return nil
+		}
+		return m.followRestart(ctx, out, cluster, id)
+	})
+}
+
+// restartable gives the control plane, or says why the cluster takes no request now.
+func (m management) restartable(ctx context.Context, name string) (*controlplanev1.KThreesControlPlane, error) {
+	controlPlane, err := m.controlPlaneOf(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	cluster := &clusterv1.Cluster{}
+	if err := m.Get(ctx, m.key(name), cluster); err != nil {
+		return nil, err
+	}
+	asked, status := controlPlane.Spec.Restart, controlPlane.Status.Restart
+	switch {
+	case annotations.IsPaused(cluster, controlPlane):
+		return nil, fmt.Errorf("cluster %s is paused, and the restart would start whenever it is resumed; resume it first", name)
+	case asked == nil:
+	case status != nil && status.ID == asked.ID:
+		if status.RemainingMachines > 0 {
+			return nil, fmt.Errorf("restart %s has not ended, with %s to go; clusterctl k3s status %s shows why. To call it off, remove spec.restart",
+				asked.ID, counted(int(status.RemainingMachines), "Machine"), name)
+		}
+	default:
+		// Status never shows an ID that a revert in Git has brought back. Only the record tells that from a new one.
+		record, err := records.Updates(ctx, credentials.Store{Reader: m, Cluster: m.key(name)})
+		if _, unusable := errors.AsType[*credentials.UnusableError](err); err != nil && !unusable {
+			return nil, err
+		}
+		if !slices.Contains(record.UsedRestarts, asked.ID) || (record.Restart != nil && len(record.Restart.Pending) > 0) {
+			return nil, fmt.Errorf("restart %s has not ended, since the controller has yet to take it up. To call it off, remove spec.restart", asked.ID)
+		}
+	}
+	return controlPlane, nil
+}
+
+func (m management) describeRestart(ctx context.Context, out io.Writer, cluster string, controlPlane *controlplanev1.KThreesControlPlane) error {
+	var machines clusterv1.MachineList
+	if err := m.List(ctx, &machines, client.InNamespace(m.namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster}); err != nil {
+		return err
+	}
+	var servers, workers int
+	for _, machine := range machines.Items {
+		switch _, isServer := machine.Labels[clusterv1.MachineControlPlaneLabel]; {
+		case !machine.DeletionTimestamp.IsZero():
+		case isServer:
+			servers++
+		case machine.Status.NodeRef.IsDefined():
+			workers++
+		}
+	}
+	pods := "Pods keep running"
+	if update.PolicyOf(&controlPlane.Spec).DrainTimeout > 0 {
+		pods = "Each node is drained first, as spec.rollout.inPlace.drain asks"
+	}
+	fmt.Fprintf(out, "k3s restarts on %s and %s of cluster %s, one at a time. %s.\n", counted(servers, "server"), counted(workers, "worker"), cluster, pods)
+	if servers == 1 {
+		fmt.Fprintln(out, "The API is away while k3s restarts on the only server.")
+	}
+	if deferral := maintenance.Defer(controlPlane.Spec.Rollout.Maintenance, time.Now()); deferral != nil {
+		fmt.Fprintln(out, deferral.Message+".")
+	}
+	return nil
+}
+
+// hasStopped reports whether a reason of NodesUpdated says that a node did not take its update.
+func hasStopped(reason string) bool {
+	return slices.Contains([]string{update.UpdateUndoneReason, update.UpdateFailedReason, update.UpdateRefusedReason}, reason)
+}
+
+func (m management) followRestart(ctx context.Context, out io.Writer, cluster, id string) error {
+	var last string
+	return wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (done bool, err error) {
+		controlPlane, err := m.controlPlaneOf(ctx, cluster)
+		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+			return false, fmt.Errorf("the restart cannot be followed: %w", err)
+		}
+		var progress string
+		if err != nil {
+			// A cluster that manages itself takes this API away with its only server.
+			progress = "The management cluster does not answer, and is asked again"
+		} else if progress, done, err = restartProgress(controlPlane, id); err != nil {
+			return false, err
+		}
+		if progress != "" && progress != last {
+			last = progress
+			fmt.Fprintln(out, time.Now().Format(time.TimeOnly), progress)
+		}
+		return done, nil
+	})
+}
+
+func restartProgress(controlPlane *controlplanev1.KThreesControlPlane, id string) (progress string, done bool, err error) {
+	status, condition := controlPlane.Status.Restart, conditions.Get(controlPlane, controlplanev1.NodesUpdatedCondition)
+	takenUp := status != nil && status.ID == id
+	switch asked := controlPlane.Spec.Restart; {
+	case asked == nil || asked.ID != id:
+		return "", false, errors.New("someone has changed spec.restart, which ends this restart; clusterctl k3s status shows what runs now")
+	case takenUp && status.RemainingMachines == 0:
+		return "Restart " + id + " has ended on every node.", true, nil
+	case condition == nil || condition.ObservedGeneration != controlPlane.Generation:
+		return "", false, nil
+	case takenUp && hasStopped(condition.Reason):
+		return "", false, fmt.Errorf("%s: %s", condition.Reason, condition.Message)
+	case conditions.IsTrue(controlPlane, clusterv1.PausedCondition):
+		return "The cluster is paused, and the restart goes on when it is resumed", false, nil
+	}
+	return condition.Message, false, nil
+}
