@@ -8,10 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
@@ -106,7 +109,10 @@ func (m *Mirror) get(ctx context.Context, name string, offset int64) (*http.Resp
 	if m.Username != "" {
 		request.SetBasicAuth(strings.TrimRight(m.Username, "\r\n"), strings.TrimRight(m.Password, "\r\n"))
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, DisableCompression: true, TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS12}}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, DisableCompression: true, TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS12},
+		DialContext: (&net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkAddress(address) }}).DialContext,
+	}
 	if len(m.CA) > 0 {
 		if transport.TLSClientConfig.RootCAs = x509.NewCertPool(); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(m.CA) {
 			return nil, refuse("the key ca.crt of spec.rollout.inPlace.artifacts.secretName holds no certificate in PEM")
@@ -128,3 +134,15 @@ func (m *Mirror) get(ctx context.Context, name string, offset int64) (*http.Resp
 }
 
 var finalStatuses = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}
+
+// ec2MetadataV6 is the one metadata address of a large cloud that is not link-local.
+var ec2MetadataV6 = netip.MustParseAddr("fd00:ec2::254")
+
+// checkAddress keeps the manager's own cloud credentials from being fetched and passed on to a node, also after a redirect.
+func checkAddress(address string) error {
+	parsed, err := netip.ParseAddrPort(address)
+	if host := parsed.Addr().Unmap(); err == nil && (host.IsLinkLocalUnicast() || host == ec2MetadataV6) {
+		return refuse("the mirror leads to %s, where a cloud serves its metadata; name another in spec.rollout.inPlace.artifacts.url", host)
+	}
+	return err
+}

@@ -118,3 +118,11 @@ func TestAMirrorsFilesArePassedOn(t *testing.T) {
 		})
 	}
 }
+
+func TestNoMirrorIsAtAMetadataAddress(t *testing.T) {
+	g := NewWithT(t)
+	for _, address := range []string{"169.254.0.1:80", "[::ffff:169.254.0.1]:80", "[fe80::1]:80", "[fd00:ec2::254]:80"} {
+		g.Expect(checkAddress(address)).To(BeAssignableToTypeOf(&refusal{}), address)
+	}
+	g.Expect(checkAddress("10.0.0.1:443")).To(Succeed())
+}

@@ -3,6 +3,7 @@ package validation
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -55,7 +56,7 @@ func (c *checker) artifacts(at *field.Path, artifacts *controlplanev1.Artifacts)
 	}
 	switch parsed := c.url(at, artifacts.URL, "http", "https"); {
 	case parsed == nil:
-	case parsed.User != nil || parsed.RawQuery != "":
+	case parsed.User != nil || strings.ContainsAny(artifacts.URL, "?#"):
 		c.refuseUnquoted(at, artifacts.URL, errors.New("holds credentials or a query; name a directory, and put credentials in the Secret that secretName names"))
 	case parsed.Scheme == "http":
 		c.warn(at, "is plain HTTP, and what it serves runs as root; use https")

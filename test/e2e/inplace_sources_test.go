@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -56,6 +57,13 @@ var _ = Describe("A server and a worker that pull from a registry", Label("in-pl
 		Expect(mustRun(ctx, "kubectl", "logs", "--namespace", controlPlaneNamespace, "--selector", "control-plane", "--tail=-1") +
 			mustRun(ctx, "kubectl", "get", "events,kthreescontrolplanes,machines", "--namespace", c.name, "--output", "yaml")).NotTo(ContainSubstring("ew-password"))
 		s.expectNothingLost(ctx, restartGap)
+
+		By("holding a replacement")
+		c.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			spec.Rollout.After, spec.Rollout.Maintenance = new(metav1.Now()), &controlplanev1.Maintenance{Hold: new(true)}
+		})
+		c.awaitCondition(ctx, controlplanev1.SettledCondition, "OnHold", "wait to be replaced")
+		c.expectServersStay(ctx, 10*time.Second, string(s.server(ctx)))
 	})
 })
 

@@ -2,6 +2,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (h *Host) Open(ctx context.Context) (carrier.HostFacts, error) {
 	}
 	o := &opening{Host: h, Node: node, dataDir: dataDirOf(node)}
 	if err := wait.PollUntilContextTimeout(ctx, pollInterval, openTimeout, true, o.advance); wait.Interrupted(err) {
-		return h.facts, fmt.Errorf("Pod kube-system/%s does not start; see its events. It needs a kubelet that runs, and the directory %s/data", podName(h.node), o.dataDir) //nolint:staticcheck // A kind's name.
+		return h.facts, fmt.Errorf("our Pod kube-system/%s does not start; see its events. It needs a kubelet that runs, and the directory %s/data", podName(h.node), o.dataDir)
 	} else if err != nil {
 		return h.facts, err
 	}
@@ -83,6 +84,8 @@ type opening struct {
 	dataDir string
 	// absent holds the images that the node has turned out not to have.
 	absent []string
+	// created is false while the Pod may be one of an earlier attempt, which has simply ended.
+	created bool
 }
 
 // advance takes one step towards a Pod that runs.
@@ -95,8 +98,8 @@ func (o *opening) advance(ctx context.Context) (running bool, err error) {
 		return false, carrier.Explain("reading the node's Pod", err)
 	case pod.Labels[appLabel] != appName || pod.Spec.NodeName != o.node:
 		return false, fmt.Errorf("a Pod named kube-system/%s exists and is not ours; delete it", pod.Name)
-	case pod.Status.Phase == corev1.PodFailed && pod.Status.StartTime == nil:
-		return false, errors.Join(fmt.Errorf("the kubelet refuses our Pod: %s", pod.Status.Message), o.Leave(ctx))
+	case pod.Status.Phase == corev1.PodFailed && o.created:
+		return false, errors.Join(fmt.Errorf("our Pod fails on its node: %s", cmp.Or(pod.Status.Message, "its container does not start")), o.Leave(ctx))
 	case !pod.DeletionTimestamp.IsZero() || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
 		return false, o.Leave(ctx)
 	}
@@ -119,7 +122,7 @@ func (o *opening) create(ctx context.Context) error {
 		return fmt.Errorf("the cluster does not admit our Pod. In the namespace kube-system, allow privileged Pods with hostPID, hostNetwork and a hostPath volume "+
 			"that have the label %s=%s; for Pod Security, exempt that namespace. It said: %w", appLabel, appName, err)
 	}
-	if apierrors.IsAlreadyExists(err) {
+	if o.created = err == nil; apierrors.IsAlreadyExists(err) {
 		return nil
 	}
 	return carrier.Explain("creating the node's Pod", err)
