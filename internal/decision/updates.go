@@ -55,6 +55,11 @@ func (d *Decision) assessNodes(f *Facts, job update.Job) (*update.Situation, []u
 	if d.Updates.Deferral != nil {
 		in.Deferral = &d.Updates.Deferral.Why
 	}
+	d.excuseRestarts(in.Record)
+	// A server too many would have one that runs deleted, should the outdated one come up meanwhile.
+	if in.Policy.Servers && !in.Policy.AllowReplacement {
+		d.State.Spec.MaxSurge = 0
+	}
 	needs := in.Needs()
 	for i := range d.State.Machines {
 		m := &d.State.Machines[i]
@@ -69,12 +74,21 @@ func (d *Decision) assessNodes(f *Facts, job update.Job) (*update.Situation, []u
 	return in, needs
 }
 
-// neverRan reports whether a server is known to hold nothing, so that replacing it loses nothing.
+// excuseRestarts keeps a new server from being evicted as one that flaps, for restarts that we have asked for.
+func (d *Decision) excuseRestarts(record update.Record) {
+	for i := range d.State.Etcd.Members {
+		if member := &d.State.Etcd.Members[i]; record.Nodes[member.Machine].Restarted {
+			member.History.Drops, member.History.Elections = 0, 0
+		}
+	}
+}
+
+// neverRan reports whether a server is known to hold nothing, so that replacing it loses nothing. The plan replaces none while Nodes cannot be read.
 func (d *Decision) neverRan(f *Facts, m *plan.Machine) bool {
 	_, recorded := f.Updates.Record.Nodes[m.Name]
-	known := d.State.NodesUnreadable == nil && d.CannotRecordUpdates == nil && !slices.ContainsFunc(d.State.Etcd.Members, func(m plan.Member) bool { return m.Machine == "" })
+	known := d.CannotRecordUpdates == nil && !slices.ContainsFunc(d.State.Etcd.Members, func(m plan.Member) bool { return m.Machine == "" })
 	member := d.State.MemberOf(m.Name)
-	return !d.Initialized || (known && !recorded && m.Node == "" && (member == nil || member.Node == ""))
+	return !d.Initialized || (known && !recorded && m.Node == "" && (member == nil || member.Node == "") && !d.State.Serves(*m))
 }
 
 // withUpdates chooses between the plan's Action and the next step on a running node. Repairs and scaling go first,
@@ -82,20 +96,28 @@ func (d *Decision) neverRan(f *Facts, m *plan.Machine) bool {
 func (d *Decision) withUpdates(f *Facts, action Action, in *update.Situation, needs []update.Need) Action {
 	next := d.nextUpdate(f, in, needs)
 	d.Updates.Next, d.Updates.ExpectsSilence = next, in.ExpectsSilence()
-	underWay := in.Record.Current != nil && !next.Idle && next.Reason != update.UpdateOverdueReason
+	// The plan's refusals name the remedy for an outage, so only a restart may hide one.
+	explainsWait := in.ExpectsSilence() || (in.Record.Current != nil && !next.Idle && action.Expected)
 	switch {
 	case next.Kind == plan.Rest, d.Restoring && (action.Changes() || next.Kind != update.StoreRecord):
 		return action
-	case action.Changes() && !in.HoldsServers():
+	case action.Changes() && !in.HoldsServers() && !d.mayHideRestart():
 		return action
 	case action.Changes(), action.Kind == plan.Rest, next.Changes():
 		return updating(next)
 	case action.Held:
 		return action
-	case underWay, action.Deferred && !next.Expected:
+	case next.Held, explainsWait, action.Deferred && !next.Expected:
 		return updating(next)
 	}
 	return action
+}
+
+// mayHideRestart reports whether a record that cannot be read may say that no server can come or go.
+// A mark ends at its deadline, and the only server may put its datastore back after that.
+func (d *Decision) mayHideRestart() bool {
+	servers := d.State.Machines
+	return d.CannotRecordUpdates != nil && (len(servers) == 1 || slices.ContainsFunc(servers, func(m plan.Machine) bool { return m.Busy }))
 }
 
 func (d *Decision) nextUpdate(f *Facts, in *update.Situation, needs []update.Need) update.Step {

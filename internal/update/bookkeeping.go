@@ -12,6 +12,9 @@ import (
 // rememberedRestarts is how many IDs stay used, so that a revert in Git restarts nothing.
 const rememberedRestarts = 100
 
+// rememberedFailures bounds the record, since the failures of deleted workers stay.
+const rememberedFailures = 100
+
 // Settle brings the record up to date: with the Machines, the restart request and the outcome of a job. It touches no node.
 func (in *Situation) Settle(needs []Need) (Step, bool) {
 	for _, settle := range []func(*Record, []Need) *plan.Why{in.noteOutcome, in.noteMachines, in.noteRestart, in.noteIdleChanges, in.forgetFailures} {
@@ -68,9 +71,8 @@ func (in *Situation) noteRestart(r *Record, _ []Need) *plan.Why {
 // noteIdleChanges takes over a change that leaves every file on the node as it is.
 func (in *Situation) noteIdleChanges(r *Record, needs []Need) (why *plan.Why) {
 	for _, need := range needs {
-		_, recorded := r.Nodes[need.Name]
-		if busy := r.Current != nil && r.Current.Machine == need.Name; recorded && !busy && need.Change.Class == nodechange.Keep && len(need.Change.Reasons) > 0 {
-			r.Nodes[need.Name] = Held{Revision: r.keep(need.Target), Updated: true}
+		if _, recorded := r.Nodes[need.Name]; recorded && need.Change.Class == nodechange.Keep && len(need.Change.Reasons) > 0 {
+			r.noteUpdated(need.Name, r.keep(need.Target))
 			why = plan.Because(RecordingNodesReason, "Machine %s has nothing to do for this: %s", need.Name, need.describe())
 		}
 	}
@@ -83,7 +85,9 @@ func (in *Situation) forgetFailures(r *Record, needs []Need) *plan.Why {
 		return nil
 	}
 	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool {
-		return !slices.ContainsFunc(needs, func(n Need) bool { return n.Key == f.Key })
+		// A worker that is deleted says no more whether its spec is still asked for, and Cluster API may give that to the next.
+		lostWorker := f.Worker && !slices.ContainsFunc(needs, func(n Need) bool { return n.Name == f.Machine })
+		return !lostWorker && !slices.ContainsFunc(needs, func(n Need) bool { return n.Key == f.Key })
 	})
 	if len(r.Failures) == len(in.Record.Failures) {
 		return nil
@@ -123,11 +127,11 @@ func (in *Situation) noteOutcome(r *Record, _ []Need) *plan.Why {
 	}
 	if result.State != nodeplan.Succeeded {
 		failure := failureOf(u, result, now)
-		r.Failures = append(r.Failures, failure)
+		r.Failures = append(r.Failures[max(0, len(r.Failures)+1-rememberedFailures):], failure)
 		return plan.Because(UpdatingReason, "The update of Machine %s has ended as %s", u.Machine, failure.State)
 	}
-	if held := r.Nodes[u.Machine]; held.Revision != u.Revision {
-		r.Nodes[u.Machine] = Held{Revision: u.Revision, Updated: true}
+	if r.Nodes[u.Machine].Revision != u.Revision {
+		r.noteUpdated(u.Machine, u.Revision)
 	}
 	if r.Restart != nil && r.Restart.ID == u.RestartID {
 		r.Restart.Pending = slices.DeleteFunc(r.Restart.Pending, func(name string) bool { return name == u.Machine })

@@ -16,7 +16,7 @@ const refusalPause = time.Hour
 const askAgain = "the spec changes, or spec.rollout.inPlace.retry gets a new value"
 
 func failureOf(u *Update, result nodeplan.Result, now time.Time) Failure {
-	failure := Failure{Machine: u.Machine, Key: u.Key, State: result.State, Message: fmt.Sprintf("%.2000s", strings.TrimSuffix(result.Message, "."))}
+	failure := Failure{Machine: u.Machine, Worker: !u.Server, Key: u.Key, State: result.State, Message: fmt.Sprintf("%.2000s", strings.TrimSuffix(result.Message, "."))}
 	if result.DatastoreRestored {
 		failure.Message += ". Its datastore went back too, without what was written while the new version ran"
 	}

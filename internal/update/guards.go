@@ -6,6 +6,8 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
+const silentNode = "Its Node is missing or does not report. Check its host"
+
 // cannotRestart says why a node may not be updated now. A restart counts as a lost voter, and any update as a restart.
 func (in *Situation) cannotRestart(m *Machine) *plan.Why {
 	s := in.State
@@ -25,10 +27,20 @@ func (in *Situation) cannotRestart(m *Machine) *plan.Why {
 			return plan.Because(plan.QuorumAtRiskReason, "etcd has two voters, and can spare neither. It needs one server or three")
 		}
 	}
-	if _, alive := in.nodeOf(m); !alive {
-		return plan.Because(NodeUnreachedReason, "Its Node is missing or does not report. Check its host")
+	if in.isSilent(m.Name) {
+		return plan.Because(NodeUnreachedReason, silentNode)
 	}
 	return nil
+}
+
+// isSilent reports whether a Machine exists, and its node is not heard from.
+func (in *Situation) isSilent(machine string) bool {
+	m := in.machine(machine)
+	if m == nil {
+		return false
+	}
+	_, alive := in.nodeOf(m)
+	return !alive
 }
 
 // isOverdue reports whether a node that began its update should long have given its outcome.

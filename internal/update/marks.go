@@ -35,7 +35,7 @@ func (f *Facts) WrongMarks(now time.Time) map[string]Marks {
 			wanted.Exempt = wanted.Exempt || u.exempts() == m.Name || u.exempts() == everyMachine
 			wanted.Updating = m.Server && u.Machine == m.Name
 		}
-		if wanted.Exempt = wanted.Exempt && !m.UserExempt; wanted != m.Marks && !m.Deleting {
+		if wanted.Exempt = wanted.Exempt && !m.UserExempt; wanted != m.Marks {
 			wrong[m.Name] = wanted
 		}
 	}

@@ -82,8 +82,9 @@ func (in *Situation) proceed(queue []Need) Step {
 	}
 	need := queue[i]
 	obstacle := cmp.Or(in.Deferral, in.cannotRestart(need.Machine))
+	held := in.State.Hold != nil && u.Server && need.Change.Class == nodechange.Upgrade
 	switch {
-	case obstacle != nil && u.Phase == Preparing:
+	case (obstacle != nil || held) && u.Phase == Preparing:
 		return in.enter(Staging, "Putting off the update of Machine %s, which has not begun")
 	case in.Job.Key != u.JobKey() || in.Job.Result == nil:
 		return in.follow()
@@ -91,7 +92,7 @@ func (in *Situation) proceed(queue []Need) Step {
 		step := waitFor(prefixed("Machine "+u.Machine+" has its update, and waits to begin", obstacle))
 		step.Idle, step.Deferred = in.Deferral != nil, in.Deferral != nil
 		return step
-	case in.State.Hold != nil && u.Server && need.Change.Class == nodechange.Upgrade:
+	case held:
 		step := waitFor(&in.State.Hold.Why)
 		step.Held = true
 		return step
@@ -119,6 +120,10 @@ func (in *Situation) start() Step {
 	step := in.enter(Applying, "Updating Machine %s")
 	step.Kind, step.Record.Current.Started = Start, stamp(in.State.Now)
 	step.Record.Current.Deadline = stamp(in.State.Now.Add(in.Policy.longestRun()))
+	if held := step.Record.Nodes[u.Machine]; u.Restarts {
+		held.Restarted = true
+		step.Record.Nodes[u.Machine] = held
+	}
 	return step
 }
 
@@ -137,6 +142,14 @@ func (in *Situation) enter(phase Phase, format string) Step {
 	return in.store(RunJob, record, plan.Because(UpdatingReason, format, record.Current.Machine))
 }
 
+// overdueRemedy does not offer to delete etcd's only server, which would stay until a successor had joined it.
+func (in *Situation) overdueRemedy() string {
+	if in.Record.Current.Alone && !in.State.ExternalDatastore {
+		return "Check its host; if the load balancer has dropped it, put it back. If its data is lost, only spec.restore brings the cluster back"
+	}
+	return "Check its host; if that is lost, delete the Machine"
+}
+
 // follow keeps the job of the Current phase running, and says how it fares.
 func (in *Situation) follow() Step {
 	u, job := in.Record.Current, in.Job
@@ -148,12 +161,14 @@ func (in *Situation) follow() Step {
 		return in.enter(Staging, "Machine %s has not begun its update, so the guards are judged again")
 	case in.isOverdue():
 		return waitFor(plan.Because(UpdateOverdueReason,
-			"Machine %s began its update at %s, and its outcome is not known: %s. No other node is updated meanwhile. Check its host; if that is lost, delete the Machine",
-			u.Machine, u.Started.Format(time.RFC3339), cmp.Or(job.Problem, job.Progress, "it does not answer")))
+			"Machine %s began its update at %s, and its outcome is not known: %s. No other node is updated meanwhile. %s",
+			u.Machine, u.Started.Format(time.RFC3339), cmp.Or(job.Problem, job.Progress, "it does not answer"), in.overdueRemedy()))
 	case u.Phase == Applying && u.Alone && u.Restarts:
 		return waitFor(plan.Awaiting(UpdatingReason, "Machine %s is being updated, and the API is away while k3s restarts. It undoes the update by itself if that fails", u.Machine))
 	case u.Phase == Applying:
 		return waitFor(plan.Awaiting(UpdatingReason, "Machine %s is being updated. It undoes the update by itself if that fails", u.Machine))
+	case job.Problem != "" && in.isSilent(u.Machine):
+		return waitFor(plan.Because(NodeUnreachedReason, "The update of Machine %s cannot go on: %s. %s", u.Machine, job.Problem, silentNode))
 	case job.Problem != "":
 		return waitFor(plan.Because(NodeUnreachedReason, "The update of Machine %s cannot go on, and is tried again: %s", u.Machine, job.Problem))
 	}

@@ -40,16 +40,16 @@ func (m *Machine) ConfigPath() string {
 
 // Needs judges every Machine that stays. The controller and the command line both go by it.
 func (in *Situation) Needs() (needs []Need) {
+	changes := &classifier{cluster: in.Cluster}
 	for i := range in.Machines {
 		if m := &in.Machines[i]; !m.Deleting {
-			needs = append(needs, in.needOf(m))
+			needs = append(needs, in.needOf(m, changes))
 		}
 	}
 	return needs
 }
 
-func (in *Situation) needOf(m *Machine) Need {
-	node := nodechange.Node{Server: m.Server, Cluster: in.Cluster}
+func (in *Situation) needOf(m *Machine, changes *classifier) Need {
 	held, recorded := in.Record.HeldBy(m.Name)
 	if !recorded {
 		held = m.Objects
@@ -59,7 +59,7 @@ func (in *Situation) needOf(m *Machine) Need {
 		need.Target = fresh.KeepingPasswords(held)
 	}
 	if m.Wanted != nil {
-		in.judgeSpec(&need, node, held)
+		in.judgeSpec(&need, changes, held)
 	}
 	if m.Refreshed != nil && m.Refreshed.Problem != "" && need.Blocked == nil && len(need.Drift) == 0 {
 		need.Blocked = plan.Because(plan.SourceUnavailableReason, "Machine %s: %s.%s", m.Name, m.ConfigPath(), m.Refreshed.Problem)
@@ -69,7 +69,7 @@ func (in *Situation) needOf(m *Machine) Need {
 			"Machine %s was given a new spec before KThrees had noted its old one, so the difference is not known. Delete the Machine to have it replaced", m.Name)
 	}
 
-	need.Change = node.Classify(m.ConfigPath(), held, need.Target)
+	need.Change = changes.of(m, held, need.Target)
 	need.Asked = in.Record.Restart != nil && slices.Contains(in.Record.Restart.Pending, m.Name)
 	if recorded && (need.Change.Class != nodechange.Keep || need.Asked) {
 		inputs, _ := json.Marshal(struct {
@@ -82,11 +82,11 @@ func (in *Situation) needOf(m *Machine) Need {
 }
 
 // judgeSpec makes the wanted spec the Target, unless something stands against it. A spec arrives whole or not at all.
-func (in *Situation) judgeSpec(need *Need, node nodechange.Node, held nodechange.Revision) {
+func (in *Situation) judgeSpec(need *Need, changes *classifier, held nodechange.Revision) {
 	wanted := need.Wanted.KeepingPasswords(held)
 	specOnly := wanted
 	specOnly.Sources = held.Sources
-	change := node.Classify(need.ConfigPath(), held, specOnly)
+	change := changes.of(need.Machine, held, specOnly)
 	if need.Drift = slices.Concat(change.Reasons, need.Template, need.Due); change.Class == nodechange.Replace {
 		need.NewHost = change.Reasons
 	}
@@ -104,7 +104,7 @@ func (in *Situation) judgeSpec(need *Need, node nodechange.Node, held nodechange
 	if len(change.Reasons) == 0 || len(need.NewHost) > len(need.Due) || (len(need.Due) > 0 && in.Policy.AllowReplacement) {
 		return
 	}
-	obstacle := cmp.Or(in.InvalidSpec, in.downgrade(held, wanted))
+	obstacle := cmp.Or(in.InvalidSpec, in.downgrade(held, wanted), in.skipsMinor(held, wanted))
 	if !need.Server {
 		obstacle = in.aheadOfServers(need.Machine, held, wanted)
 	}
@@ -130,11 +130,26 @@ func (in *Situation) downgrade(held, wanted nodechange.Revision) *plan.Why {
 	return plan.Because(plan.InvalidSpecReason, "spec.version: no server runs %s any more, and k3s cannot be downgraded; use %s or a later one", to, from)
 }
 
+// skipsMinor goes by the record, since the preflight goes by statuses, which lag and are lost in a move.
+func (in *Situation) skipsMinor(held, wanted nodechange.Revision) *plan.Why {
+	to, err := k3sversion.Parse(wanted.Release())
+	if err != nil || wanted.Release() == held.Release() {
+		return nil // Writing the plan refuses a malformed version.
+	}
+	for _, m := range in.Machines {
+		revision, _ := in.Record.HeldBy(m.Name)
+		if runs, err := k3sversion.Parse(revision.Release()); m.Server && err == nil && to.Minor > runs.Minor+1 {
+			return plan.Because(plan.InvalidSpecReason, "spec.version: server %s runs %s, and %s skips a minor version; upgrade to v%d.%d first", m.Name, runs, to, runs.Major, runs.Minor+1)
+		}
+	}
+	return nil
+}
+
 // aheadOfServers keeps a worker from a version that a server is still to get, and from a later minor version than any server's.
 func (in *Situation) aheadOfServers(worker *Machine, held, wanted nodechange.Revision) *plan.Why {
 	to, err := k3sversion.Parse(wanted.Release())
 	if err != nil || wanted.Release() == held.Release() {
-		return nil //nolint:nilerr // Writing the plan refuses a malformed version.
+		return nil // Writing the plan refuses a malformed version.
 	}
 	for _, m := range in.Machines {
 		revision, recorded := in.Record.HeldBy(m.Name)

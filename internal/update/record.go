@@ -42,6 +42,8 @@ type Held struct {
 	Revision string `json:"revision"`
 	// Updated is false while that is still what the node was booted with.
 	Updated bool `json:"updated,omitempty"`
+	// Restarted is true once we have told the node to restart k3s.
+	Restarted bool `json:"restarted,omitempty"`
 }
 
 // Phase is how far an Update has got.
@@ -88,6 +90,7 @@ func (u *Update) JobKey() string { return fmt.Sprint(u.ID, "/", u.Attempt, "/", 
 // Failure is an update that did not succeed. It holds back every node that waits with the same Key.
 type Failure struct {
 	Machine string         `json:"machine"`
+	Worker  bool           `json:"worker,omitempty"`
 	Key     string         `json:"key"`
 	State   nodeplan.State `json:"state"`
 	Message string         `json:"message"`
@@ -130,6 +133,12 @@ func (r *Record) keep(revision nodechange.Revision) (digest string) {
 	digest = revision.Digest()
 	r.Revisions[digest] = revision
 	return digest
+}
+
+func (r *Record) noteUpdated(machine, digest string) {
+	held := r.Nodes[machine]
+	held.Revision, held.Updated = digest, true
+	r.Nodes[machine] = held
 }
 
 // dropUnused keeps the record small.

@@ -9,6 +9,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -19,6 +20,7 @@ type controller struct {
 	lastProbe *probe.Result
 	job       operation.Job
 	work      operation.Work
+	carrier   carrier
 	// workVersion is what the spec named when the job started.
 	workVersion string
 	// pending is a step that is decided and not yet taken.
@@ -32,13 +34,17 @@ func (h *history) restart() {
 	h.controller = controller{}
 }
 
+func (c *controller) jobs() decision.Jobs {
+	return decision.Jobs{Snapshot: c.job, Update: c.carrier.job}
+}
+
 // keepUp does the upkeep until none is left, and gives the facts after it.
 func (h *history) keepUp() (*decision.Facts, decision.Preflight) {
 	for range 5 {
 		facts := h.facts()
 		p := decision.Check(facts)
 		u := p.Upkeep(facts)
-		if u.Birth == nil && len(u.OwnSecrets) == 0 && !u.IssueKubeconfig && !u.CopyToken {
+		if !h.keepUpNodes(u) && u.Birth == nil && len(u.OwnSecrets) == 0 && !u.IssueKubeconfig && !u.CopyToken {
 			return facts, p
 		}
 		h.check(h.brokenUpkeepRule(u), "in the upkeep")
@@ -66,7 +72,7 @@ func (h *history) decide(g glitch) decision.Decision {
 		h.lastProbe = &result
 		h.surprised = h.surprised || h.count(func(s *server) bool { return s.seemsWell() && !s.up() }) > 0
 	}
-	d := decision.Decide(facts, p, result, decision.Jobs{Snapshot: h.job})
+	d := decision.Decide(facts, p, result, h.jobs())
 	h.marked = h.marked || (d.Initialized && h.initialized)
 	h.reached[d.Action.Reason]++
 	h.reached[string(d.Action.Kind)]++
@@ -96,7 +102,7 @@ func (h *history) report() {
 		return
 	}
 	facts, p := h.keepUp()
-	if action := decision.Decide(facts, p, *h.lastProbe, decision.Jobs{Snapshot: h.job}).Action; action.Changes() || action.IsNewRefusal(h.shownReason) {
+	if action := decision.Decide(facts, p, *h.lastProbe, h.jobs()).Action; action.Changes() || action.IsNewRefusal(h.shownReason) {
 		h.decide(glitch{})
 	} else {
 		h.shownReason = action.Reason
@@ -169,6 +175,8 @@ func (h *history) perform(a decision.Action) {
 		h.staleNodes = slices.DeleteFunc(h.staleNodes, func(n plan.Node) bool { return slices.Contains(a.Nodes, n.Name) })
 	case operation.CheckSnapshot, operation.SaveSnapshot:
 		h.startJob(a.Work)
+	case update.StoreRecord, update.RunJob, update.Start:
+		h.stepUpdate(a)
 	case decision.SettleVersion:
 		if h.versionChange = nil; a.Version != "" {
 			h.version, _ = k3sversion.Parse(a.Version)
@@ -181,7 +189,8 @@ func (h *history) create(a decision.Action) {
 	s := h.addServer(a.FailureDomain)
 	s.trialRun, s.joinAt = a.TrialRun, a.JoinAt
 	if like := h.find(func(other *server) bool { return other.name == a.Like }); like != nil {
-		s.config, s.version = like.config, like.version
+		s.config, s.version, s.template = like.config, like.version, like.template
+		s.objects = s.holds()
 	}
 	if a.Restore != nil {
 		if s.restores = a.Restore.ID; h.reusesHosts {

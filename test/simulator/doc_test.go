@@ -1,5 +1,6 @@
-// Package simulator drives the control plane's decisions against a model of etcd, k3s, Cluster API and a bucket.
-// The packages decision, preflight, operation, probe and plan are real. All else, the controller's loop included, is a model.
+// Package simulator drives the control plane's decisions against a model of etcd, k3s, kthrees-node, Cluster API and a bucket.
+// The packages decision, preflight, operation, update, nodechange, maintenance, probe and plan are real.
+// All else, the controller's loop included, is a model.
 //
 // A history is a seeded series of faults, edits and reconciles. Each decision is judged by what its probe could know.
 // The world may change before the step is taken, and then only etcd's own check stands between it and the quorum.

@@ -17,7 +17,7 @@ type event struct {
 var progress = append([]event{
 	{"gets user data", func(w *world, s *server) bool {
 		return s.hasMachine && !s.hasUserData && !s.deleting && !w.has(sourceUnavailable, cannotRender) && (s.restores == "" || w.entry(s.restores).Phase == plan.Restoring)
-	}, func(_ *world, s *server) { s.hasUserData = true }},
+	}, func(w *world, s *server) { s.hasUserData, s.source, s.objects.source = true, w.source, w.source }},
 	{"founds etcd", func(w *world, s *server) bool {
 		return !w.initialized && boots(s) && s.config.flaw == noFlaw && w.count((*server).votes) == 0
 	}, func(w *world, s *server) { w.join(s, voter); w.elect(s) }},
@@ -53,9 +53,11 @@ var progress = append([]event{
 	{"loses its host", func(_ *world, s *server) bool { return s.released() && s.drained && !s.otherHook }, destroy},
 	{"fails its health check", func(w *world, s *server) bool {
 		overdue := !s.hasNodeRef && w.now.Sub(s.created) > 4*bootTime
-		return w.healthCheck && s.hasMachine && !s.rejected && !s.deleting && (!s.up() || overdue || s.nodeDeleted)
+		return w.healthCheck && s.hasMachine && !s.rejected && !s.deleting && !s.isExempt() && (!s.up() || overdue || s.nodeDeleted)
 	}, func(_ *world, s *server) { s.rejected = true }},
-	{"passes its health check", func(_ *world, s *server) bool { return s.rejected && s.serves() && s.hasNodeRef && s.hasNode },
+	{"passes its health check", func(_ *world, s *server) bool {
+		return s.rejected && s.serves() && s.hasNodeRef && s.hasNode && !s.isExempt()
+	},
 		func(_ *world, s *server) { s.rejected = false }},
 }, endpointProgress...)
 
@@ -101,7 +103,7 @@ var meddling = []event{
 
 func (w *world) dropStatus() {
 	w.marked = false
-	for _, s := range w.servers {
+	for _, s := range slices.Concat(w.servers, w.workers) {
 		s.hasNodeRef = false
 	}
 }
@@ -161,10 +163,14 @@ type occurrence struct {
 	server *server
 }
 
-func (w *world) possible(events []event) (all []occurrence) {
+func (w *world) possible(events []event) []occurrence {
 	w.servers = slices.DeleteFunc(w.servers, func(s *server) bool { return !s.hasMachine && !s.isMember() && s.dead })
+	return w.possibleOn(w.servers, events)
+}
+
+func (w *world) possibleOn(nodes []*server, events []event) (all []occurrence) {
 	for i := range events {
-		for _, s := range w.servers {
+		for _, s := range nodes {
 			if events[i].can(w, s) {
 				all = append(all, occurrence{&events[i], s})
 			}

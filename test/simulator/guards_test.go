@@ -1,7 +1,7 @@
 package simulator
 
-// guardedFiles lists each guard of the pure packages, with the value that breaks it.
-var guardedFiles = []guardedFile{
+// replacementGuards lists each guard of the pure packages but those of updates, with the value that breaks it.
+var replacementGuards = []guardedFile{
 	{"pkg/plan/decide.go", []mutant{
 		{"nothing happens without a member list", "case «s.Etcd.Unreadable != nil»:", "false"},
 		{"an initialized cluster is never founded again", "case «!s.Initialized»:", "!s.Initialized || len(s.Machines) == 0"},
@@ -167,7 +167,7 @@ var guardedFiles = []guardedFile{
 		{"a new server needs its template", "«f.templateUnavailable()»,", "nil"},
 		{"a new server passes a dry run", "«f.objectsRefused()»)", "nil"},
 		{"a new server needs its sources", "CannotBoot = «unavailable(f.Failures.Source)»", "nil"},
-		{"a new server's spec must render", "«f.cannotRender()»)", "nil"},
+		{"a new server's spec must render", "v.CannotBoot, «f.cannotRender()»)", "nil"},
 		{"an unsafe upgrade of etcd is held", "= «v.unsafeEtcdUpgrade(f)»", "nil"},
 	}},
 	{"internal/probe/history.go", []mutant{

@@ -2,8 +2,10 @@ package simulator
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,11 +74,15 @@ func (h *history) note(format string, args ...any) {
 
 // start gives the cluster that many servers, which have run for an hour.
 func (h *history) start(servers int) {
-	h.replicas = max(servers, 1)
+	h.replicas, h.deployment = max(servers, 1), h.wanted()
 	for i := range servers {
 		s := h.addServer(string(rune('a' + i%3)))
 		s.hasUserData, s.hasNode, s.reportedUp, s.hasNodeRef, s.rejoins = true, true, true, true, h.adopted
 		h.join(s, voter)
+	}
+	for range h.workerCount {
+		s := h.addWorker()
+		s.hasNode, s.reportedUp, s.hasNodeRef = true, true, true
 	}
 	h.now = h.now.Add(time.Hour)
 	if servers == 0 {
@@ -120,10 +126,21 @@ func (h *history) strike(o occurrence) {
 	h.surprised = true
 }
 
+func (h *history) oneOf(possible []occurrence, do func(occurrence)) {
+	if len(possible) > 0 {
+		do(possible[h.IntN(len(possible))])
+	}
+}
+
 // pass lets time go by, which no pending step outlasts.
 func (h *history) pass(d time.Duration) {
 	h.act()
+	for ; h.updatesNodes && d > stepTime; d -= stepTime {
+		h.now = h.now.Add(stepTime)
+		h.moveNodes()
+	}
 	h.now = h.now.Add(d)
+	h.moveNodes()
 }
 
 // round lets all happen that does so by itself, and reconciles once. A wait lasts for the pause.
@@ -135,11 +152,29 @@ func (h *history) round(pause time.Duration) decision.Decision {
 	for possible := h.possible(progress); len(possible) > 0; possible = h.possible(progress) {
 		h.happen(possible[0])
 	}
+	h.moveWorkers()
 	h.finishJob()
+	h.carry()
 	d := h.decide(glitch{})
-	if d.Action.Kind != plan.Wait {
+	// The marks of an update outlast it.
+	if d.Action.Kind != plan.Wait && (d.Action.Kind != plan.Rest || !h.updatesNodes) {
 		pause = time.Second
 	}
 	h.pass(pause)
 	return d
+}
+
+func (w *world) String() string {
+	text := fmt.Sprintf("%+v\n%+v\nalarms %v, obstacles %v", w.site, w.spec, w.alarms, w.obstacles)
+	for _, s := range slices.Concat(w.servers, w.workers) {
+		text += fmt.Sprintf("\n  %s: %s, %s, config %v, ", s.name, []string{"outside", "learner", "voter", "former"}[s.membership], s.version, s.config)
+		flags := map[string]bool{
+			"noMachine": !s.hasMachine, "noNode": !s.hasNode, "noNodeRef": !s.hasNodeRef, "rejected": s.rejected, "evicted": s.evicted,
+			"deleting": s.deleting, "released": s.released(), "drained": s.drained, "removalRequested": s.removalRequested,
+			"dead": s.dead, "cutOff": s.cutOff, "crashed": s.crashed, "away": s.isAway(), "exempt": s.isExempt(), "overwritten": s.overwritten,
+		}
+		maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set })
+		text += fmt.Sprint(slices.Sorted(maps.Keys(flags)))
+	}
+	return text
 }

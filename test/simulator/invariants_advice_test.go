@@ -3,6 +3,7 @@ package simulator
 import (
 	"strings"
 
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -14,8 +15,10 @@ func (w *world) brokenAdviceRule(why plan.Why) string {
 		return s.hasMachine && says(s.name) && (!s.isMember() || w.seemsDownForGood(s) || w.isCorrupt() || s.removed)
 	}
 	givesUpServers := says("--cluster-reset") || says("restore a snapshot")
+	// These name deletion as one way among others, for a host that is to be replaced or that the operator finds lost.
+	offersChoice := why.Reason == update.NeedsNewHostReason || why.Reason == update.UpdateOverdueReason
 	switch {
-	case (says("delete the Machine") || says("and delete it")) && w.count(disposable) == 0:
+	case (says("delete the Machine") || says("and delete it")) && !offersChoice && w.count(disposable) == 0:
 		return "advised to delete a Machine without lasting evidence"
 	case givesUpServers && w.count((*server).known) > 0 && w.now.Sub(w.lastAnswer) < lasting:
 		return "advised a reset or a restore without lasting evidence"

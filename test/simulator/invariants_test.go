@@ -21,6 +21,9 @@ func (w *world) brokenRule(a decision.Action) string {
 		return "did not say why"
 	}
 	applying := [][]rule{recordRules, operationRules[a.Kind], endpointRules[a.Kind]}
+	if w.updatesNodes {
+		applying = append(applying, updateRecordRules, updateRules[a.Kind])
+	}
 	switch {
 	case a.Kind == plan.CreateMachine && a.Restore != nil:
 		applying = append(applying, restoringServerRules)

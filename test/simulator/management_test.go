@@ -162,7 +162,9 @@ func (w *world) facts() *decision.Facts {
 	for _, s := range w.where((*server).known) {
 		f.Servers = append(f.Servers, preflight.Server{Machine: w.describe(s), Version: s.version.String(), Config: &born, Synced: w.synced, HasTemplate: !w.oldTemplateGone})
 	}
-	f.Running = w.runningVersions()
+	if f.Running = w.runningVersions(); w.updatesNodes {
+		w.addNodeFacts(f)
+	}
 	return f
 }
 
@@ -181,12 +183,15 @@ func (w *world) runningVersions() (running []k3sversion.Version) {
 	return slices.Compact(running)
 }
 
-func (w *world) isOutdated(s *server) bool { return s.config != w.config || s.version != w.version }
+func (w *world) isOutdated(s *server) bool {
+	return s.config != w.config || s.version != w.version || w.needsNewMachine(s)
+}
 
 func (w *world) describe(s *server) plan.Machine {
 	m := plan.Machine{
 		Name: s.name, Created: s.created, FailureDomain: s.failureDomain, HasUserData: s.hasUserData, Restores: s.restores,
 		Rejected: s.rejected, Evicted: s.evicted, Deleting: s.deleting, Hooked: s.hooked, Drained: s.drained, ExclusionBegan: s.exclusionBegan,
+		Busy: s.marks.Updating || s.busyElsewhere,
 	}
 	if !s.anonymous {
 		m.HostNames, m.Addresses = []string{s.host}, []string{s.address()}

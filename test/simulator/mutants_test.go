@@ -24,6 +24,8 @@ type guardedFile struct {
 	mutants []mutant
 }
 
+var guardsBySuite = map[string][]guardedFile{"replacement": replacementGuards, "updates": updateGuards}
+
 const mutantVariable = "SIMULATOR_MUTANT"
 
 // mutateSource is added to each package, so that one build holds all mutants and the environment picks one.
@@ -44,17 +46,19 @@ func mutate[T any](guard string, intact, broken T) T {
 // TestBrokenGuardsAreCaught breaks each guard in turn, and expects a history or a scenario to break an invariant.
 func TestBrokenGuardsAreCaught(t *testing.T) {
 	program := buildMutants(t)
-	for _, file := range guardedFiles {
-		for _, m := range file.mutants {
-			t.Run(m.guard, func(t *testing.T) {
-				t.Parallel()
-				search := exec.CommandContext(t.Context(), program, "-test.run=^TestHistories$", "-first-violation", fmt.Sprint("-histories=", *histories))
-				search.Env = append(os.Environ(), mutantVariable+"="+m.guard)
-				output, _ := search.CombinedOutput()
-				verdict := regexp.MustCompile(`\S+ breaks an INVARIANT: .*`).Find(output)
-				NewWithT(t).Expect(verdict).NotTo(BeEmpty(), "no invariant broke:\n%.500s", output)
-				t.Logf("%.160s", verdict)
-			})
+	for suite, files := range guardsBySuite {
+		for _, file := range files {
+			for _, m := range file.mutants {
+				t.Run(m.guard, func(t *testing.T) {
+					t.Parallel()
+					search := exec.CommandContext(t.Context(), program, "-test.run=^TestHistories$", "-first-violation="+suite, fmt.Sprint("-histories=", *histories))
+					search.Env = append(os.Environ(), mutantVariable+"="+m.guard)
+					output, _ := search.CombinedOutput()
+					verdict := regexp.MustCompile(`\S+ breaks an INVARIANT: .*`).Find(output)
+					NewWithT(t).Expect(verdict).NotTo(BeEmpty(), "no invariant broke:\n%.500s", output)
+					t.Logf("%.160s", verdict)
+				})
+			}
 		}
 	}
 }
@@ -66,12 +70,16 @@ func buildMutants(t *testing.T) (program string) {
 		replacements[path] = filepath.Join(directory, fmt.Sprint(len(replacements), ".go"))
 		g.Expect(os.WriteFile(replacements[path], []byte(content), 0o600)).To(Succeed())
 	}
-	for _, file := range guardedFiles {
-		path, err := filepath.Abs(filepath.Join("..", "..", file.path))
+	mutantsByFile := map[string][]mutant{}
+	for _, file := range slices.Concat(replacementGuards, updateGuards) {
+		mutantsByFile[file.path] = append(mutantsByFile[file.path], file.mutants...)
+	}
+	for file, mutants := range mutantsByFile {
+		path, err := filepath.Abs(filepath.Join("..", "..", file))
 		g.Expect(err).NotTo(HaveOccurred())
 		source, err := os.ReadFile(path)
 		g.Expect(err).NotTo(HaveOccurred())
-		replace(path, withMutants(g, string(source), file.mutants))
+		replace(path, withMutants(g, string(source), mutants))
 		if helper := filepath.Join(filepath.Dir(path), "mutate.go"); replacements[helper] == "" {
 			replace(helper, fmt.Sprintf(mutateSource, filepath.Base(filepath.Dir(path)), mutantVariable))
 		}

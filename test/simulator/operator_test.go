@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -21,6 +22,7 @@ func (h *history) settle() {
 	for _, s := range h.servers {
 		s.cutOff, s.rejoins = false, false
 	}
+	h.endUpdateFaults()
 	waits := 0
 	for range 400 {
 		d := h.round(time.Minute)
@@ -28,11 +30,12 @@ func (h *history) settle() {
 			waits = 0
 			continue
 		}
-		if d.Action.Kind == plan.Rest || (!d.Restoring && h.isHonestRefusal(d.Action.Why) && waits > 6) {
+		if (d.Action.Kind == plan.Rest && h.nodesAreSettled()) || (!d.Restoring && h.isHonestRefusal(d.Action.Why) && waits > 6) {
 			h.countOutcomes(d)
 			return
 		}
 		h.followAdvice(d, waits)
+		h.followUpdateAdvice(d.Updates.Next, waits)
 	}
 	h.check("never settled", h.lastMessage)
 }
@@ -51,6 +54,8 @@ func (h *history) isHonestRefusal(why plan.Why) bool {
 	switch why.Reason {
 	case plan.AllServersLostReason:
 		return h.count((*server).known) == 0
+	case update.UpdateOverdueReason:
+		return strings.Contains(why.Message, "spec.restore") && !h.hasQuorum()
 	case plan.QuorumLostReason, plan.APIServerUnreachableReason:
 		return !h.majority(func(s *server) bool { return s.votes() && !s.dead }) || (flaps && !h.majority(func(s *server) bool { return s.serves() && s.config.flaw == noFlaw }))
 	}

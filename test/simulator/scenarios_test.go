@@ -74,7 +74,7 @@ func (h *history) untilPhase(id string, phase plan.RestorePhase) {
 
 var joinEvents = []string{"gets user data", "joins as a learner", "is promoted", "registers its Node", "gets its nodeRef"}
 
-var scenarios = slices.Concat(membershipScenarios, restoreScenarios)
+var scenarios = slices.Concat(membershipScenarios, restoreScenarios, updateScenarios)
 
 var membershipScenarios = []scenario{
 	{name: "a typo never costs the only server its quorum", servers: 1, script: func(h *history) {

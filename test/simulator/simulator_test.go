@@ -17,8 +17,16 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of each theme's first history")
 	histories = flag.Uint64("histories", 1000, "how many histories each theme has")
 	// A mutant needs only one violation, from whichever theme finds it first.
-	firstViolation = flag.Bool("first-violation", false, "play the scenarios and then the themes in turn, and stop at the first history that breaks an invariant")
+	firstViolation = flag.String("first-violation", "", "play this suite's scenarios and then its themes in turn, and stop at the first history that breaks an invariant")
 )
+
+// suite is the part of the simulator that a mutant is looked for in.
+type suite struct {
+	scenarios []scenario
+	themes    []theme
+}
+
+var suites = map[string]suite{"replacement": {slices.Concat(membershipScenarios, restoreScenarios), replacementThemes}, "updates": {updateScenarios, updateThemes}}
 
 // theme narrows what happens in a history, so that rare combinations come up often.
 type theme struct {
@@ -28,9 +36,13 @@ type theme struct {
 	changes []change
 	// reaches lists reasons and outcomes that its histories must come to, or else it tests less than it seems to.
 	reaches []string
+	// slowness is how many times fewer histories it has than others, since each takes that much longer.
+	slowness uint64
 }
 
-var themes = []theme{
+func (t *theme) histories() uint64 { return max(1, *histories/max(1, t.slowness)) }
+
+var replacementThemes = []theme{
 	{name: "membership", faults: faults, changes: specEdits, reaches: []string{
 		plan.CreatingFirstServerReason, plan.ScalingUpReason, plan.ScalingDownReason, plan.RollingOutReason, plan.RemediatingReason,
 		plan.CreatingSuccessorReason, plan.MovingLeaderReason, plan.RemovingMemberReason, plan.RemovingOrphanMemberReason,
@@ -88,8 +100,14 @@ func (t *theme) random(h *history) {
 		t.setUp(h)
 	}
 	servers := []int{3, 1, 3, 5, 3, 1, 1, 0}[h.IntN(8)]
+	if h.updatesNodes {
+		servers = max(servers, 1)
+	}
 	h.adopted = servers > 0 && h.chance(4)
 	h.start(servers)
+	if h.updatesNodes {
+		t.change(h)
+	}
 	if h.request != nil && servers > 0 && h.chance(3) {
 		h.inheritRestore(plan.Succeeded)
 		if h.chance(2) {
@@ -97,18 +115,24 @@ func (t *theme) random(h *history) {
 		}
 	}
 	for range 10 + h.IntN(100) {
-		t.step(h)
+		if h.updatesNodes {
+			t.stepNodes(h)
+		} else {
+			t.step(h)
+		}
 	}
 	h.settle()
 }
 
+func (t *theme) change(h *history) {
+	change := t.changes[h.IntN(len(t.changes))]
+	h.note("%s", change.name)
+	change.apply(h)
+}
+
 func (t *theme) step(h *history) {
 	h.now = h.now.Add(time.Second)
-	oneOf := func(events []event, do func(occurrence)) {
-		if possible := h.possible(events); len(possible) > 0 {
-			do(possible[h.IntN(len(possible))])
-		}
-	}
+	oneOf := func(events []event, do func(occurrence)) { h.oneOf(h.possible(events), do) }
 	switch roll := h.IntN(64); {
 	case roll < 20:
 		h.reconcile(glitch{meetsFormer: roll%2 == 0})
@@ -119,9 +143,7 @@ func (t *theme) step(h *history) {
 	case roll < 45:
 		oneOf(meddling, h.happen)
 	case roll < 51:
-		change := t.changes[h.IntN(len(t.changes))]
-		h.note("%s", change.name)
-		change.apply(h)
+		t.change(h)
 	case roll < 55:
 		if h.initialized {
 			oneOf(t.faults, h.strike)
@@ -148,14 +170,17 @@ func replay(seed uint64, script func(*history)) string {
 	return h.explain(h.play(script))
 }
 
-func findFirstViolation(t *testing.T) {
-	for i, s := range scenarios {
+func findFirstViolation(t *testing.T, in suite) {
+	for i, s := range in.scenarios {
 		if v := newHistory(0).play(s.play); v != nil {
 			t.Fatalf("scenario/%d breaks an INVARIANT: we %s", i, v.rule)
 		}
 	}
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
-		for _, theme := range themes {
+		for _, theme := range in.themes {
+			if seed >= *firstSeed+theme.histories() {
+				continue
+			}
 			if v := newHistory(seed).play(theme.random); v != nil {
 				t.Fatalf("%s/%d breaks an INVARIANT: we %s", theme.name, seed, v.rule)
 			}
@@ -164,11 +189,11 @@ func findFirstViolation(t *testing.T) {
 }
 
 func TestHistories(t *testing.T) {
-	if *firstViolation {
-		findFirstViolation(t)
+	if *firstViolation != "" {
+		findFirstViolation(t, suites[*firstViolation])
 		return
 	}
-	for _, theme := range themes {
+	for _, theme := range slices.Concat(replacementThemes, updateThemes) {
 		t.Run(theme.name, func(t *testing.T) {
 			t.Parallel()
 			type failure struct {
@@ -176,7 +201,7 @@ func TestHistories(t *testing.T) {
 				events uint64
 			}
 			reached, shortest := map[string]int{}, map[string]failure{}
-			for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
+			for seed := *firstSeed; seed < *firstSeed+theme.histories(); seed++ {
 				h := newHistory(seed)
 				h.reached = reached
 				if v := h.play(theme.random); v != nil {

@@ -2,7 +2,6 @@ package simulator
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 // bootTime is how long after its creation a host that works has reached etcd, if etcd lets it.
 const bootTime = 5 * time.Minute
 
-// server is a Machine, its host and its etcd member.
+// server is a Machine, its host and its etcd member. A worker is one that never has a member.
 type server struct {
 	name, host    string
 	created       time.Time
@@ -40,6 +39,10 @@ type server struct {
 
 	endpointPod
 
+	worker bool
+	nodeObjects
+	updater
+
 	membership membership
 	memberID   uint64
 	// removed is true once etcd has removed the member.
@@ -62,8 +65,9 @@ const (
 
 // config is a version of the spec.
 type config struct {
-	revision int
-	flaw     flaw
+	// revision needs a new host, argument a restart, and label neither.
+	revision, argument, label int
+	flaw                      flaw
 }
 
 type flaw int
@@ -77,7 +81,7 @@ const (
 	crashesLater
 )
 
-func (s *server) up() bool           { return !s.dead && !s.cutOff && !s.crashed }
+func (s *server) up() bool           { return !s.dead && !s.cutOff && !s.crashed && !s.isAway() }
 func (s *server) votes() bool        { return s.membership == voter }
 func (s *server) learns() bool       { return s.membership == learner }
 func (s *server) isMember() bool     { return s.votes() || s.learns() }
@@ -101,6 +105,9 @@ type site struct {
 	floating bool
 	// anonymous is given to new servers. reusesHosts gives a restoring server the host name of an old one.
 	anonymous, reusesHosts bool
+	// updatesNodes is true if the history has workers, updates in place and windows.
+	updatesNodes bool
+	workerCount  int
 }
 
 // spec is what the user asks for.
@@ -112,6 +119,7 @@ type spec struct {
 	s3, snapshotFirst  bool
 	// edits counts the changes to it.
 	edits int
+	updateSpec
 }
 
 type world struct {
@@ -121,6 +129,7 @@ type world struct {
 	spec
 	management
 	recovery
+	updating
 
 	// initialized is true once the controller has noted that the API server answered.
 	initialized bool
@@ -213,6 +222,7 @@ func (w *world) addServer(failureDomain string) *server {
 		name: fmt.Sprintf("m%03d", w.serial), created: w.now, config: w.config, version: w.version, failureDomain: failureDomain,
 		anonymous: w.anonymous, hasMachine: true, hooked: true,
 	}
+	s.objects, s.source, s.template = w.wanted(), w.source, w.template
 	if s.host = s.name; s.anonymous {
 		s.host = "ip-" + s.name
 	}
@@ -223,19 +233,4 @@ func (w *world) addServer(failureDomain string) *server {
 func (w *world) join(s *server, as membership) {
 	w.serial++
 	s.membership, s.memberID, s.lastSeenWell = as, w.serial, w.now
-}
-
-func (w *world) String() string {
-	text := fmt.Sprintf("%+v\n%+v\nalarms %v, obstacles %v", w.site, w.spec, w.alarms, w.obstacles)
-	for _, s := range w.servers {
-		text += fmt.Sprintf("\n  %s: %s, %s, config %v, ", s.name, []string{"outside", "learner", "voter", "former"}[s.membership], s.version, s.config)
-		flags := map[string]bool{
-			"noMachine": !s.hasMachine, "noNode": !s.hasNode, "noNodeRef": !s.hasNodeRef, "rejected": s.rejected, "evicted": s.evicted,
-			"deleting": s.deleting, "released": s.released(), "drained": s.drained, "removalRequested": s.removalRequested,
-			"dead": s.dead, "cutOff": s.cutOff, "crashed": s.crashed,
-		}
-		maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set })
-		text += fmt.Sprint(slices.Sorted(maps.Keys(flags)))
-	}
-	return text
 }
