@@ -3,6 +3,7 @@ package simulator
 import (
 	"flag"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -19,6 +20,12 @@ var (
 	// A mutant needs only one violation, from whichever theme finds it first.
 	firstViolation = flag.String("first-violation", "", "play this suite's scenarios and then its themes in turn, and stop at the first history that breaks an invariant")
 )
+
+// TestMain collects garbage less often, since histories make much of it and keep little.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 // suite is the part of the simulator that a mutant is looked for in.
 type suite struct {
