@@ -147,6 +147,10 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 	}
 	d.deferReplacement(f)
 	nodes, needs := d.assessNodes(f, jobs.Update)
+	if d.Updates.InUse {
+		d.Updates.Next = d.nextUpdate(f, nodes, needs)
+		d.Updates.ExpectsSilence = nodes.ExpectsSilence() && nodes.Record.Current.Restarts
+	}
 	if f.Birth != nil && d.CannotRecord == nil {
 		if action, ok := d.keepRecords(f, in); ok {
 			return action
@@ -165,7 +169,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 
 	action := d.plan(f)
 	if d.Updates.InUse {
-		action = d.withUpdates(f, action, nodes, needs)
+		action = d.withUpdates(action, nodes)
 	}
 	// The snapshot is taken only when nothing else stands in the upgrade's way, so that it is recent when that begins.
 	if action.Held && d.UnsafeEtcdUpgrade == nil && f.Birth != nil {

@@ -93,9 +93,8 @@ func (d *Decision) neverRan(f *Facts, m *plan.Machine) bool {
 
 // withUpdates chooses between the plan's Action and the next step on a running node. Repairs and scaling go first,
 // but not while a server restarts.
-func (d *Decision) withUpdates(f *Facts, action Action, in *update.Situation, needs []update.Need) Action {
-	next := d.nextUpdate(f, in, needs)
-	d.Updates.Next, d.Updates.ExpectsSilence = next, in.ExpectsSilence()
+func (d *Decision) withUpdates(action Action, in *update.Situation) Action {
+	next := d.Updates.Next
 	// The plan's refusals name the remedy for an outage, so only a restart may hide one.
 	explainsWait := in.ExpectsSilence() || (in.Record.Current != nil && !next.Idle && action.Expected)
 	switch {

@@ -46,7 +46,7 @@ type Upkeep struct {
 	CopyToken bool
 	// Marks gives, by Machine, the marks of an update where it has others.
 	Marks map[string]update.Marks
-	// Revisions gives, by server, what its Machine and KThreesConfig must be brought to.
+	// Revisions gives, by Machine, what it and its KThreesConfig must be brought to.
 	Revisions map[string]nodechange.Revision
 }
 

@@ -1,7 +1,10 @@
 package node_test
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -55,6 +58,44 @@ func TestFullDiskIsRefused(t *testing.T) {
 	h.write("/filler", "")
 	h.Expect(h.files()).To(Equal(before))
 	h.Expect(h.read("/run/commands")).To(BeEmpty())
+}
+
+func TestUpgradeThatWouldGetPodsEvictedIsRefused(t *testing.T) {
+	if !inOwnMountNamespace(t) {
+		return
+	}
+	const size = 400 << 20
+	h := smallHost(t)
+	plan := h.wholePlan("max-pods=50")
+	h.Expect(syscall.Mount("", h.root, "", syscall.MS_REMOUNT, fmt.Sprint("size=", size))).To(Succeed())
+	h.fill()
+	filler, err := os.Stat(h.root + "/filler")
+	h.Expect(err).NotTo(HaveOccurred())
+	h.Expect(os.Truncate(h.root+"/filler", filler.Size()-size*6/100)).To(Succeed())
+	h.expectRefusal(plan, "the kubelet evicts Pods")
+	h.write("/filler", "")
+	h.Expect(h.stage(plan).State).To(Equal(nodeplan.Staged))
+}
+
+func TestOnlyUnusedReleasesAreDeleted(t *testing.T) {
+	h, data := newHost(t), dataDir+"/data/"
+	sleep, err := os.ReadFile("/bin/sleep")
+	h.Expect(err).NotTo(HaveOccurred())
+	for _, release := range []string{"current", "previous", "shim", "unused"} {
+		h.write(data+sum(release)+"/bin/sleep", string(sleep))
+	}
+	for _, link := range []string{"current", "previous"} {
+		h.Expect(os.Symlink(h.root+data+sum(link), h.root+data+link)).To(Succeed())
+	}
+	shim := exec.CommandContext(t.Context(), h.root+data+sum("shim")+"/bin/sleep", "600")
+	h.Expect(os.Chmod(shim.Path, 0o755)).To(Succeed())
+	// A process that another test forks just now has the file open for a moment.
+	h.Eventually(func() error { shim = exec.CommandContext(t.Context(), shim.Path, "600"); return shim.Start() }).Should(Succeed())
+	t.Cleanup(func() { _ = shim.Wait() })
+
+	h.Expect(h.apply(h.wholePlan("max-pods=50")).State).To(Equal(nodeplan.Succeeded))
+	h.Expect(filepath.Glob(h.root + data + "*/bin")).To(ConsistOf(
+		HaveSuffix("current/bin"), HaveSuffix("previous/bin"), ContainSubstring(sum("current")), ContainSubstring(sum("previous")), ContainSubstring(sum("shim"))))
 }
 
 // From one step on, something takes every byte that becomes free.

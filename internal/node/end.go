@@ -15,9 +15,14 @@ import (
 // end tidies up and stores the result. The plan counts as running until its journal has gone, so the next one finds a clean host.
 func (u *update) end(ctx context.Context) error {
 	u.Log.Printf("plan %s: %s", u.ID, phaseMessages[ending])
-	// Neither failure changes the outcome.
+	// No failure of the tidying changes the outcome.
 	if !u.Stuck {
 		if err := errors.Join(u.keepPrevious(), u.removeTemporaries()); err != nil {
+			u.Log.Print(err)
+		}
+	}
+	if u.NewBinary && u.Result.State == nodeplan.Succeeded {
+		if err := u.pruneUnpacked(); err != nil {
 			u.Log.Print(err)
 		}
 	}

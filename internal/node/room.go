@@ -17,6 +17,8 @@ const (
 	// A released k3s unpacks programs of about three times its size into the data directory.
 	unpackFactor = 4
 	unpackLimit  = 300 << 20
+	// k3s's kubelet evicts Pods and deletes images below 5% of free space. One more is left for what else is written meanwhile.
+	evictionPercent, safePercent = 5, 6
 )
 
 // mount identifies a mounted filesystem. A hard link cannot cross from one mount to another, even on one device.
@@ -74,7 +76,12 @@ func (n Node) checkRoom(w work) error {
 			demands = append(demands, demand{"the previous version", n.own(), store.Size()})
 		}
 	}
-	return checkDemands(demands)
+	var kubeletDevice uint64
+	if w.newBinary {
+		m, _ := mountOf(n.DataDir)
+		kubeletDevice = m.device
+	}
+	return checkDemands(demands, kubeletDevice)
 }
 
 func (n Node) demandsOf(c change) []demand {
@@ -109,7 +116,8 @@ func isMountPoint(path string) bool {
 	return file.id != directory.id
 }
 
-func checkDemands(demands []demand) error {
+// checkDemands also keeps kubeletDevice from crossing the threshold of eviction. One that is past it already may need the update.
+func checkDemands(demands []demand, kubeletDevice uint64) error {
 	totals := map[uint64]int64{}
 	for _, d := range demands {
 		m, existing := mountOf(d.directory)
@@ -128,6 +136,11 @@ func checkDemands(demands []demand) error {
 		free, needed := stat.Bavail*uint64(stat.Bsize), totals[m.device]+spaceMargin
 		if stat.Blocks > 0 && free < uint64(needed) {
 			return refuse("the update needs %s on the filesystem of %s, which has %s free; free some space there", mebibytes(needed), existing, mebibytes(int64(free)))
+		}
+		percent := stat.Blocks * uint64(stat.Bsize) / 100
+		if m.device == kubeletDevice && stat.Blocks > 0 && free > evictionPercent*percent && free < uint64(totals[m.device])+safePercent*percent {
+			return refuse("the update needs %s on the filesystem of %s, which would then be so full that the kubelet evicts Pods; free %s there",
+				mebibytes(totals[m.device]), existing, mebibytes(totals[m.device]+int64(safePercent*percent)-int64(free)))
 		}
 	}
 	return nil

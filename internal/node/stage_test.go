@@ -30,8 +30,11 @@ func TestRefusals(t *testing.T) {
 		"files[0] is not absolute":    func(_ *host, p *nodeplan.Plan) { p.Files[0].Path = text("changed") },
 		"not a regular file":          func(_ *host, p *nodeplan.Plan) { p.Files[0].Path = text("/etc") },
 		"both change":                 func(_ *host, p *nodeplan.Plan) { p.Files[2].Path = text(configPath) },
-		"not a program for Linux":     func(h *host, p *nodeplan.Plan) { p.K3s.Binary = h.bring("k3s", "<html>") },
-		"is k3s v1.35.0+k3s1, not":    func(h *host, p *nodeplan.Plan) { p.K3s.Binary = h.bring("k3s", string(k3sBinary("v1.35.0+k3s1"))) },
+		"the item rack is not valid": func(_ *host, p *nodeplan.Plan) {
+			p.Settings = []nodeplan.Setting{{Key: nodeplan.LabelKey, To: &nodeplan.Value{Kind: nodeplan.List, Items: []nodeplan.Text{text("a.example/b="), text("rack=r/7")}}}}
+		},
+		"not a program for Linux":  func(h *host, p *nodeplan.Plan) { p.K3s.Binary = h.bring("k3s", "<html>") },
+		"is k3s v1.35.0+k3s1, not": func(h *host, p *nodeplan.Plan) { p.K3s.Binary = h.bring("k3s", string(k3sBinary("v1.35.0+k3s1"))) },
 
 		"built for arm, but this host is " + runtime.GOARCH: func(h *host, p *nodeplan.Plan) { p.K3s.Binary = h.bring("k3s", string(foreign)) },
 		"v1.36.0+k3s1, which is newer":                      func(h *host, _ *nodeplan.Plan) { h.write(binaryPath, string(k3sBinary("v1.36.0+k3s1"))) },

@@ -23,7 +23,9 @@ var server = Node{Server: true, Cluster: k3sconfig.Cluster{Endpoint: clusterv1.A
 func revision(g Gomega, config, content string) (Revision, k3sconfig.Values) {
 	r, values := Revision{Version: "v1.35.1+k3s1", Sources: map[string]string{}}, k3sconfig.Values{}
 	g.Expect(yaml.UnmarshalStrict([]byte("{"+config+"}"), &r.Config)).To(Succeed())
-	eachSource(&r.Config, func(_ string, key k3sconfig.Key) { values[key], r.Sources[key.String()] = []byte(content), sum(content) })
+	eachSource(&r.Config, func(_ string, key k3sconfig.Key) {
+		values[key], r.Sources[key.String()] = []byte(content), sum(content)
+	})
 	return r, values
 }
 
@@ -50,6 +52,7 @@ func TestWhatAChangeTakes(t *testing.T) {
 		{`serverConfig: {etcdSnapshots: {retention: 3}}`, `serverConfig: {etcdSnapshots: {retention: 4}}`, Restart, "retention"},
 		{``, `proxy: {httpProxy: "http://a"}`, Restart, "httpProxy"},
 		{``, `install: {env: {CONTAINERD_LOG_LEVEL: debug}}`, Restart, "install.env"},
+		{`install: {env: {K3S_RESOLV_CONF: /etc/own.conf}}`, `install: {env: {K3S_RESOLV_CONF: /etc/own.conf}}, files: [{path: /etc/own.conf}]`, Restart, "spec.files"},
 		{``, `registries: {configs: {a: {authSecretName: a}}}`, Restart, "registries"},
 		{``, `version: v1.35.2+k3s1`, Upgrade, "version is v1.35.1+k3s1, not v1.35.2+k3s1"},
 		{``, `install: {env: {INSTALL_K3S_BIN_DIR: /opt/bin}}`, Replace, "spec.install.env[INSTALL_K3S_BIN_DIR]"},
@@ -127,7 +130,7 @@ func TestNewContentOfASecretIsComparedWithTheUserData(t *testing.T) {
 
 			change := server.Classify("spec", was, is)
 			g.Expect(change).To(Equal(Change{Restart, []string{"the content of Secret a, Secret database changed"}}))
-			plan, err := server.Plan(was, is, Inputs{Values: values, Written: WrittenFiles(userData)})
+			plan, err := server.Plan(was, is, Inputs{Values: values, Written: server.WrittenFiles(userData)})
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(plan.Files).To(HaveLen(4))
 			g.Expect(plan.Files).To(HaveEach(And(HaveField("From.SHA256", sum("old-grüße")), HaveField("To.Literal", []byte("rotated")))))
@@ -148,4 +151,35 @@ func TestADatastoreThatGainsACertificateHasItsSettings(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(plan.Settings).To(ConsistOf(HaveField("Key", "datastore-cafile"), HaveField("Key", "datastore-certfile"), HaveField("Key", "datastore-keyfile")))
 	g.Expect(plan.Files).To(HaveLen(3))
+}
+
+func TestAnAdoptedNodesFilesAreThoseOfItsUserData(t *testing.T) {
+	g, adopted := NewWithT(t), server
+	adopted.Cluster.Adopted = true
+	was, _ := revision(g, `files: [{path: /a, content: old}, {path: /b, content: "{{ v1.region }}"}]`, "")
+	is, _ := revision(g, ``, "")
+	const userData = "## template: jinja\n#cloud-config\nwrite_files:\n- path: /a\n  content: |\n    old\n- path: /b\n  content: |\n    {{ v1.region }}\n"
+	plan, err := adopted.Plan(was, is, Inputs{Written: adopted.WrittenFiles([]byte(userData))})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(plan.Files).To(HaveExactElements(HaveField("From.SHA256", sum("old\n")), HaveField("From", Equal(&nodeplan.Written{}))))
+}
+
+func TestARestartIsLeftToTheHostOnlyIfItsSourcesAreUnknown(t *testing.T) {
+	g := NewWithT(t)
+	const config = `registries: {configs: {a: {authSecretName: a}}}`
+	was, _ := revision(g, config, "old")
+	is, values := revision(g, config, "new")
+	g.Expect(server.Plan(was, is, Inputs{Values: values})).To(HaveField("Restart", true))
+	was.Sources = nil
+	g.Expect(server.Plan(was, is, Inputs{Values: values})).To(And(HaveField("Restart", false), HaveField("Files", ContainElement(HaveField("Restart", true)))))
+}
+
+func TestAVersionComesFromWhereTheInstallerGotIt(t *testing.T) {
+	for config, mirror := range map[string]string{``: "https://github.com/k3s-io/k3s/releases", `install: {env: {GITHUB_URL: "https://mirror/releases"}}`: "https://mirror/releases"} {
+		g := NewWithT(t)
+		was, _ := revision(g, config, "")
+		is := was
+		is.Version = "v1.35.2+k3s1"
+		g.Expect(server.Plan(was, is, Inputs{})).To(HaveField("K3s.Download.URL", mirror+"/download/v1.35.2%2Bk3s1"))
+	}
 }

@@ -2,6 +2,7 @@ package nodechange
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -162,7 +163,7 @@ func (c content) isWatched(name string) bool {
 }
 
 func (c content) isConfiguration(name string) bool {
-	for _, value := range c.settings {
+	for _, value := range slices.AppendSeq(slices.Collect(maps.Values(c.settings)), maps.Values(c.environment)) {
 		if mentions(strings.Join(literals(value), " "), name) {
 			return true
 		}

@@ -14,7 +14,7 @@ import (
 
 const (
 	dropInDirectory = userdata.ConfigPath + ".d"
-	defaultReleases = "https://github.com/k3s-io/k3s/releases/download"
+	defaultReleases = "https://github.com/k3s-io/k3s/releases"
 )
 
 // Inputs is what a plan takes beside the two revisions.
@@ -49,6 +49,10 @@ func (n Node) Plan(held, wanted Revision, in Inputs) (p nodeplan.Plan, err error
 	if err != nil {
 		return p, err
 	}
+	// The host may hold the wanted files already, and k3s still run with the old ones. Only if nothing is known of a node's sources must the host tell.
+	if held.Sources != nil || !n.SameSpec(held, wanted) {
+		p.Restart = n.Classify("", held, wanted).Class >= Restart
+	}
 	p.Settings, p.Environment, p.OwnDropIns = changedSettings(was.settings, is.settings), changedSettings(was.environment, is.environment), append(was.dropIns(), is.dropIns()...)
 	for i, setting := range p.Settings {
 		// No other setting comes from a Secret.
@@ -59,7 +63,7 @@ func (n Node) Plan(held, wanted Revision, in Inputs) (p nodeplan.Plan, err error
 	for _, name := range changedKeys(was.files, is.files, sameFile) {
 		change := nodeplan.File{Restart: was.needsRestart(name) || is.needsRestart(name)}
 		if old, existed := was.files[name]; existed {
-			change.Field, change.Path, change.From = "a file that the spec no longer has", old.path, old.written(in.Written[name])
+			change.Field, change.Path, change.From = "a file that the spec no longer has", old.path, old.written(in.Written[name], n.Cluster.Adopted)
 		}
 		if now, stays := whole.files[name]; stays {
 			change.Field, change.Path, change.To = now.field, now.path, &now.content
@@ -73,8 +77,10 @@ func (n Node) Plan(held, wanted Revision, in Inputs) (p nodeplan.Plan, err error
 }
 
 // written identifies a file's earlier content. atBoot is its digest in the user data, which is all that is left of a Secret that has changed.
-func (f file) written(atBoot string) *nodeplan.Written {
+// Another provider does not write a spec's content byte for byte, so there only the user data tells.
+func (f file) written(atBoot string, adopted bool) *nodeplan.Written {
 	switch {
+	case adopted && !f.forced:
 	case f.inline && f.content.Template != "":
 		return &nodeplan.Written{Template: &f.content.Text}
 	case f.inline:
@@ -90,8 +96,9 @@ func upgrade(held, wanted Revision, whole content) (*nodeplan.K3s, error) {
 		return nil, fmt.Errorf("the version %s: %w", wanted.Release(), err)
 	}
 	install := wanted.Config.Install
+	releases := strings.TrimSuffix(cmp.Or(whole.installer["GITHUB_URL"], defaultReleases), "/") + "/download"
 	download := &nodeplan.Download{
-		URL:    ReleaseURL(cmp.Or(install.ArtifactURL, whole.installer["INSTALL_K3S_ARTIFACT_URL"], defaultReleases), wanted.Release()),
+		URL:    ReleaseURL(cmp.Or(install.ArtifactURL, whole.installer["INSTALL_K3S_ARTIFACT_URL"], releases), wanted.Release()),
 		SHA256: strings.ToLower(install.BinarySHA256), Proxy: map[string]string{},
 	}
 	for name, value := range whole.environment {

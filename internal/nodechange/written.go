@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/vincent-petithory/dataurl"
@@ -19,6 +20,8 @@ import (
 // maxUnpacked bounds the memory that compressed user data can claim.
 const maxUnpacked = 64 << 20
 
+var jinjaDelimiter = regexp.MustCompile(`\{[{%#]`)
+
 // bootDocument is the part of a cloud-config or an Ignition config that writes files.
 type bootDocument struct {
 	WriteFiles []struct{ Path, Encoding, Content string } `json:"write_files"`
@@ -26,7 +29,7 @@ type bootDocument struct {
 }
 
 // WrittenFiles gives the SHA-256 of each file that user data writes, ours or another provider's. It leaves out what it cannot read.
-func WrittenFiles(userData []byte) map[string]string {
+func (n Node) WrittenFiles(userData []byte) map[string]string {
 	if header, body, _ := bytes.Cut(userData, []byte("\n\n")); bytes.HasPrefix(header, []byte("MIME-Version:")) {
 		gzipped, _ := base64.StdEncoding.AppendDecode(nil, body)
 		userData = gunzip(gzipped)
@@ -42,6 +45,10 @@ func WrittenFiles(userData []byte) map[string]string {
 		digests[path.Join("/", name)] = fmt.Sprintf("%x", sha256.Sum256(content))
 	}
 	for _, entry := range document.WriteFiles {
+		// Another provider lets jinja loose on every file.
+		if n.Cluster.Adopted && jinjaDelimiter.MatchString(entry.Content) {
+			continue
+		}
 		if file, problems := (userdata.File{Path: "/file", Content: []byte(entry.Content), Encoding: entry.Encoding, Verbatim: true}).Resolve(); len(problems) == 0 {
 			note(entry.Path, []byte(file.Content.Unrendered()))
 		}

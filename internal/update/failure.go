@@ -20,7 +20,8 @@ func failureOf(u *Update, result nodeplan.Result, now time.Time) Failure {
 	if result.DatastoreRestored {
 		failure.Message += ". Its datastore went back too, without what was written while the new version ran"
 	}
-	if result.State == nodeplan.Refused {
+	// A drain that has failed has evicted Pods, and is not repeated unasked.
+	if result.State == nodeplan.Refused && u.Phase != Preparing {
 		failure.RetryAt = stamp(now.Add(refusalPause))
 	}
 	return failure
@@ -38,6 +39,8 @@ func (in *Situation) halted(queue []Need) *plan.Why {
 		case f.State != nodeplan.Refused:
 			return plan.Because(UpdateFailedReason, "The update of Machine %s has failed, and its node is not known to be healthy: %s. Check its host. No node is updated until %s",
 				f.Machine, f.Message, askAgain)
+		case f.RetryAt.IsZero():
+			return plan.Because(UpdateRefusedReason, "Machine %s is not updated, and takes Pods again: %s. No node is updated until %s", f.Machine, f.Message, askAgain)
 		case in.State.Now.Before(f.RetryAt):
 			return plan.Because(UpdateRefusedReason, "Machine %s is not updated, and nothing on it was changed: %s. That is tried again at %s, or when %s",
 				f.Machine, f.Message, f.RetryAt.Format(time.RFC3339), askAgain)

@@ -52,11 +52,14 @@ func (r Record) NextExpiry(now time.Time) (next time.Time) {
 	return next
 }
 
-// StaleObjects gives, by name, what the updated servers hold whose Machine or KThreesConfig says something else.
+// StaleObjects gives, by name, what the updated nodes hold whose Machine or KThreesConfig says something else.
+// A worker's objects are Cluster API's to write, until the node holds what that wants.
 func (f *Facts) StaleObjects(network k3sconfig.Network) map[string]nodechange.Revision {
-	stale, node := map[string]nodechange.Revision{}, nodechange.Node{Server: true, Cluster: k3sconfig.Cluster{Network: network}}
+	stale, node := map[string]nodechange.Revision{}, nodechange.Node{Cluster: k3sconfig.Cluster{Network: network}}
 	for _, m := range f.Machines {
-		if held, _ := f.Record.HeldBy(m.Name); m.Server && !m.Deleting && f.Record.Nodes[m.Name].Updated && !node.SameSpec(m.Objects, held) {
+		held, _ := f.Record.HeldBy(m.Name)
+		ours := m.Server || (!m.Overwritten && m.Wanted != nil && node.SameSpec(held, m.Wanted.Revision))
+		if ours && !m.Deleting && f.Record.Nodes[m.Name].Updated && !node.SameSpec(m.Objects, held) {
 			stale[m.Name] = held
 		}
 	}

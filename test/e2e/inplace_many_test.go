@@ -101,6 +101,9 @@ var _ = Describe("Three servers and two workers with no spare", Label("in-place"
 			spec.Version = lab.nextVersion
 			downloadFrom(url)(&spec.KThreesConfigSpec)
 		})
+		// k3s-io/cluster-api-k3s writes this into a worker's config, and Cluster API leaves it there.
+		mustRun(ctx, "kubectl", "patch", "--namespace", s.name, "kthreesconfig", s.machine(ctx, Default, string(workers[0])).Spec.Bootstrap.ConfigRef.Name,
+			"--type=merge", "--patch", `{"spec": {"version": "`+lab.version+`"}}`)
 		s.editWorkers(ctx, lab.nextVersion, downloadFrom(url))
 		s.awaitUpdates(ctx, "Updated")
 		s.awaitWorkers(ctx, 2)

@@ -8,7 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
@@ -168,6 +170,24 @@ var _ = Describe("One air-gapped server with no spare", Label("in-place", "singl
 			spec.Rollout.InPlace.Drain, spec.Rollout.InPlace.PreCommands, spec.Rollout.InPlace.PostCommands = &controlplanev1.Drain{}, note("before"), note("after")
 		})
 		before := server.k3sProcess(ctx)
+
+		By("giving up on a Pod that may not be evicted")
+		budget := &policyv1.PodDisruptionBudget{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "all"},
+			Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}, MinAvailable: new(intstr.FromInt32(1))},
+		}
+		Expect(s.workload(ctx, Default).Create(ctx, budget)).To(Succeed())
+		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			spec.Rollout.InPlace.Drain.TimeoutSeconds, spec.Restart = new(int32(3)), &controlplanev1.Restart{ID: "from-git"}
+		})
+		Expect(s.awaitUpdates(ctx, "UpdateRefused")).To(And(ContainSubstring(s.pod.Name), ContainSubstring("No node is updated until")))
+		Expect(s.nodes(ctx, Default)[0].Spec.Unschedulable).To(BeFalse())
+		s.update(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			spec.Rollout.InPlace.Drain.TimeoutSeconds, spec.Restart = nil, nil
+		})
+		Expect(s.workload(ctx, Default).Delete(ctx, budget)).To(Succeed())
+		Expect(server.k3sProcess(ctx)).To(Equal(before))
+
 		Expect(s.plugin(ctx, "restart", s.name)).NotTo(BeEmpty())
 		Expect(server.k3sProcess(ctx)).NotTo(Equal(before))
 		Expect(server.sh(ctx, "cat /srv/commands")).To(Equal("before 0\nafter 0"))

@@ -106,7 +106,7 @@ var updateGuards = []guardedFile{
 		{"a worker is not marked as updating", "Updating = «m.Server» &&", "true"},
 		{"the user's exemption is left alone", "&& «!m.UserExempt»;", "true"},
 		{"a deleted Machine loses its marks", "; «wanted != m.Marks» {", "wanted != m.Marks && !m.Deleting"},
-		{"a worker's objects are Cluster API's", "; «m.Server» && !m.Deleting", "true"},
+		{"a worker's objects are Cluster API's", "if «ours» &&", "ours || true"},
 		{"only an updated server's objects are rewritten", "&& «f.Record.Nodes[m.Name].Updated» &&", "true"},
 		{"an updated server's objects are rewritten", "&& «!node.SameSpec(m.Objects, held)» {", "false"},
 	}},

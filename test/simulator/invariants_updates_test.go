@@ -179,7 +179,7 @@ var updateRules = map[plan.Kind][]rule{
 		{"rested before every node held what it should", func(w *world, _ decision.Action) bool {
 			return !slices.ContainsFunc(w.nodes(), func(s *server) bool {
 				stale := w.followSources && s.source != w.source
-				waits := w.inPlace && s.overwritten && !s.holdsItsObjects()
+				waits := w.inPlace && s.overwritten && !w.isBehind(s) && !s.holdsItsObjects()
 				return !s.deleting && (s.run != nil || stale || waits || w.owesRestart(s))
 			})
 		}},

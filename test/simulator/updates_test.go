@@ -141,13 +141,18 @@ func (w *world) describeNode(s *server) update.Machine {
 		if s.aged {
 			m.Due = []string{"too old"}
 		}
-	case w.inPlace && s.overwritten:
+	case w.inPlace && !w.isBehind(s) && (s.overwritten || !w.recordAgreesWithObjects(s)):
 		m.Wanted = target(s.objects)
 	}
 	if held, _ := w.heldBy(s); w.followSources {
 		m.Refreshed = target(held)
 	}
 	return m
+}
+
+func (w *world) recordAgreesWithObjects(s *server) bool {
+	held, recorded := w.heldBy(s)
+	return !recorded || held.withSource(s.objects.source) == s.objects
 }
 
 // keepUpNodes reports whether it has written anything.
@@ -173,7 +178,6 @@ func (s *server) holdsItsObjects() bool { return s.objects.onHost().withSource(s
 // nodesAreSettled is true once Cluster API has nothing left to do either, and no mark stays.
 func (w *world) nodesAreSettled() bool {
 	return !w.updatesNodes || !slices.ContainsFunc(w.nodes(), func(s *server) bool {
-		// A worker whose hook has ended undone, and whose MachineDeployment then came back to that spec, is never asked for again.
-		return s.marks != update.Marks{} || (!s.worker && !s.holdsItsObjects()) || (s.worker && w.inPlace && (s.overwritten || w.isBehind(s)))
+		return s.marks != update.Marks{} || ((!s.worker || (w.inPlace && s.hasNodeRef)) && !s.holdsItsObjects()) || (s.worker && w.inPlace && (s.overwritten || w.isBehind(s)))
 	})
 }

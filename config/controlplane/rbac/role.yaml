@@ -65,10 +65,9 @@ rules:
   - patch
   - watch
 - apiGroups:
-  - cluster.x-k8s.io
+  - bootstrap.cluster.x-k8s.io
   resources:
-  - clusters
-  - machinepools
+  - kthreesconfigtemplates
   verbs:
   - get
   - list
@@ -76,10 +75,14 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - clusters
   - machinedeployments
+  - machinepools
   - machinesets
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - cluster.x-k8s.io
   resources:

@@ -26,7 +26,7 @@ func (s scope) setMarks(ctx context.Context, machine *clusterv1.Machine, marks u
 	return ignoreRace(err, "annotating Machine %s", machine.Name)
 }
 
-// showRevision makes a server's objects say what its node holds. Cluster API and people read those.
+// showRevision makes a Machine's objects say what its node holds. Cluster API and people read those.
 func (s scope) showRevision(ctx context.Context, machine *clusterv1.Machine, held nodechange.Revision) (err error) {
 	if config := s.Configs[machine.Name]; config != nil && !equality.Semantic.DeepEqual(config.Spec, held.Config) {
 		updated := config.DeepCopy()

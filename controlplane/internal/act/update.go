@@ -115,14 +115,15 @@ func (s scope) order(ctx context.Context, d *decision.Decision, record *update.R
 	}
 	if err == nil {
 		order.Plan, err = node.Plan(held, wanted, nodechange.Inputs{
-			Values: s.Values, Written: nodechange.WrittenFiles(userData[credentials.ValueKey]), PreCommands: method.PreCommands, PostCommands: method.PostCommands,
+			Values: s.Values, Written: node.WrittenFiles(userData[credentials.ValueKey]), PreCommands: method.PreCommands, PostCommands: method.PostCommands,
 		})
 	}
 	if err != nil {
 		return order, &unfitError{err}
 	}
 	p := &order.Plan
-	p.ID, p.NodeName, p.Restart, p.SaveDatastore, p.TimeoutSeconds = u.ID, u.Node, u.RestartID != "", u.SavesDatastore, int(method.Timeout.Seconds())
+	p.ID, p.NodeName, p.SaveDatastore, p.TimeoutSeconds = u.ID, u.Node, u.SavesDatastore, int(method.Timeout.Seconds())
+	p.Restart = p.Restart || u.RestartID != ""
 
 	airGapped := ptr.Deref(wanted.Config.AgentConfig.AirGapped, false)
 	switch source := method.Artifacts; {

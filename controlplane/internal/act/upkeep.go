@@ -47,7 +47,7 @@ func (a *Actor) Upkeep(ctx context.Context, o *observe.Observation, p decision.P
 		errs = append(errs, s.copyToken(ctx))
 	}
 	for name, held := range upkeep.Revisions {
-		errs = append(errs, s.showRevision(ctx, o.Server(name), held))
+		errs = append(errs, s.showRevision(ctx, o.Machine(name), held))
 	}
 	for name, marks := range upkeep.Marks {
 		errs = append(errs, s.setMarks(ctx, o.Machine(name), marks))

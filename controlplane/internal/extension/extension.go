@@ -25,8 +25,6 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
 
-// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments;machinesets,verbs=get
-
 // maxRequest holds two templates of each kind, at the size that etcd allows.
 const maxRequest = 8 << 20
 

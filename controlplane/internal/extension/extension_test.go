@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/yaml"
 
+	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
@@ -34,12 +35,12 @@ func machineSpec(version, kind string) string {
 }
 
 func machineSet(g Gomega, version string) *clusterv1.MachineSet {
-	return decode[clusterv1.MachineSet](g, `{metadata: {name: set, ownerReferences: [{name: workers, controller: true}]},
+	return decode[clusterv1.MachineSet](g, `{metadata: {name: set, ownerReferences: [{kind: MachineDeployment, name: workers, controller: true}]},
 		spec: {clusterName: c, template: {spec: `+machineSpec(version, "KThreesConfigTemplate")+`}}}`)
 }
 
 func worker(g Gomega) *clusterv1.Machine {
-	return decode[clusterv1.Machine](g, `{metadata: {name: worker, labels: {cluster.x-k8s.io/set-name: set}, ownerReferences: [{name: set, controller: true}]},
+	return decode[clusterv1.Machine](g, `{metadata: {name: worker, labels: {cluster.x-k8s.io/set-name: set}, ownerReferences: [{kind: MachineSet, name: set, controller: true}]},
 		spec: `+machineSpec(newVersion, "KThreesConfig")+`, status: {nodeRef: {name: worker}}}`)
 }
 
@@ -58,7 +59,7 @@ func hooksOf(g Gomega, rollout, holds, deploymentWants string, current *update.U
 		decode[controlplanev1.KThreesControlPlane](g, `{metadata: {name: servers}, spec: {rollout: {`+rollout+`}}}`),
 		decode[clusterv1.MachineDeployment](g, `{metadata: {name: workers}, spec: {template: {spec: `+machineSpec(deploymentWants, "KThreesConfigTemplate")+`}}}`),
 		credentials.Store{Cluster: client.ObjectKey{Name: "c"}}.NewSecret(credentials.UpdateRecord, metav1.OwnerReference{}, map[string][]byte{credentials.ValueKey: stored}),
-		machineSet(g, newVersion), worker(g),
+		decode[bootstrapv1.KThreesConfigTemplate](g, `{metadata: {name: a}}`), machineSet(g, newVersion), worker(g),
 	).Build(), &events.FakeRecorder{}}
 }
 
@@ -111,7 +112,8 @@ func TestAWorkersUpdateEndsWhenItIsDoneOrNoLongerWanted(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			g := NewWithT(t)
 			request, response := &hooksv1.UpdateMachineRequest{}, &hooksv1.UpdateMachineResponse{}
-			request.Desired.Machine, request.Desired.BootstrapConfig.Raw = *worker(g), []byte(`{}`)
+			// Another provider has left its version in the config, which must not count.
+			request.Desired.Machine, request.Desired.BootstrapConfig.Raw = *worker(g), []byte(`{"spec": {"version": "`+oldVersion+`"}}`)
 			g.Expect(hooksOf(g, `strategy: {type: InPlace}`, c.holds, c.deploymentWants, c.current).updateMachine(t.Context(), request, response)).To(Succeed())
 			g.Expect(response.RetryAfterSeconds == 0).To(Equal(c.ends))
 		})

@@ -47,6 +47,7 @@ func (v Observer) observeNodes(ctx context.Context, o *Observation) error {
 		config := o.Configs[machine.Name]
 		if ref := machine.Spec.Bootstrap.ConfigRef; !IsServer(machine) && ref.GroupKind() == desired.ConfigKind.GroupKind() {
 			config = byName[ref.Name]
+			o.Configs[machine.Name] = config
 		} else if info := machine.Status.NodeInfo; !IsServer(machine) && (info == nil || !strings.Contains(info.KubeletVersion, "k3s")) {
 			continue // Of a worker without a config of its own, such as a pool's, only its Node tells whether it runs k3s.
 		}
@@ -100,13 +101,27 @@ func (r targetReader) describe(ctx context.Context, machine *clusterv1.Machine, 
 	case m.Server && policy.Servers:
 		m.Wanted, wantedErr = r.target(ctx, m.Server, f.Spec.Version, f.Spec.Config)
 		m.Template, m.Due = nodechange.HostDrift(f.Spec, plan.MadeOf(machine, nil, r.o.Infrastructure[machine.Name]), f.Now)
-	case m.Overwritten && policy.Workers && awaitsUpdateHook(machine):
-		m.Wanted, wantedErr = r.target(ctx, m.Server, machine.Spec.Version, m.Objects.Config)
+	case !m.Server && policy.Workers && config != nil:
+		m.Wanted, wantedErr = r.targetOfWorker(ctx, machine, &m, held)
 	}
 	if f.Updates.Policy.FollowSources {
 		m.Refreshed, refreshedErr = r.target(ctx, m.Server, held.Version, held.Config)
 	}
 	return m, errors.Join(wantedErr, refreshedErr)
+}
+
+// targetOfWorker gives nil unless Cluster API asks for the worker's update, or takes it for done. It does the latter
+// if its MachineDeployment went on to another spec before the update ran, and has come back.
+func (r targetReader) targetOfWorker(ctx context.Context, machine *clusterv1.Machine, m *update.Machine, held nodechange.Revision) (*update.Target, error) {
+	asked := m.Overwritten && awaitsUpdateHook(machine)
+	if !asked && (m.Overwritten || nodechange.Node{}.SameSpec(held, m.Objects)) {
+		return nil, nil
+	}
+	spec, err := SpecOfWorker(ctx, r.Objects, machine, &m.Objects.Config)
+	if err != nil || spec.Superseded || (!asked && !spec.FromSet) {
+		return nil, err
+	}
+	return r.target(ctx, false, spec.Version, spec.Config)
 }
 
 func (r targetReader) target(ctx context.Context, server bool, version string, config bootstrapv1.KThreesConfigSpec) (*update.Target, error) {

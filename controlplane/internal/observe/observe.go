@@ -50,7 +50,7 @@ type Observation struct {
 	// Cluster is nil while none owns the control plane.
 	Cluster          *clusterv1.Cluster
 	Servers, Workers []*clusterv1.Machine
-	// Configs and Infrastructure are by Machine name, and lack what does not exist.
+	// Configs and Infrastructure are by Machine name, and lack what does not exist. Workers have a config here only if the cluster uses updates in place.
 	Configs        map[string]*bootstrapv1.KThreesConfig
 	Infrastructure map[string]*metav1.PartialObjectMetadata
 	// TemplateMetadata is nil if the infrastructure template does not exist.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,7 +32,8 @@ func (b *boundedBuffer) Write(data []byte) (int, error) {
 
 // Run implements carrier.Host. The Pod shares the host's processes and network, so only its mounts are left to enter.
 func (h *Host) Run(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error) {
-	nsenter := nsenterPath(h.facts.DataDir)
+	directories := programDirectories(h.facts.DataDir)
+	nsenter := path.Join(directories[h.missedNsenter%len(directories)], "current/bin/nsenter")
 	address := h.api.RESTClient().Post().Namespace(metav1.NamespaceSystem).Resource("pods").Name(podName(h.node)).SubResource("exec").
 		VersionedParams(&corev1.PodExecOptions{
 			Container: container, Command: append([]string{nsenter, "-t", "1", "-m", "--"}, command...), Stdin: stdin != nil, Stdout: true, Stderr: true,
@@ -63,7 +65,8 @@ func (h *Host) Run(ctx context.Context, stdin io.Reader, command ...string) ([]b
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("the cluster does not admit exec in our Pod. In the namespace kube-system, allow pods/exec for Pods with the label %s=%s. It said: %w", appLabel, appName, err)
 	case strings.Contains(err.Error(), "no such file or directory"):
-		return nil, fmt.Errorf("the host has no %s, which every release of k3s unpacks there", nsenter)
+		h.missedNsenter++
+		return nil, fmt.Errorf("the host has no current/bin/nsenter in %s, where a release of k3s unpacks it", strings.Join(directories, " or "))
 	}
 	return nil, errors.New("the connection to its kubelet fails or has broken off")
 }

@@ -34,6 +34,8 @@ type Host struct {
 	node       string
 	// facts is empty unless the Pod is taken to run.
 	facts carrier.HostFacts
+	// missedNsenter counts the times that nsenter was not found, so that the next try looks in the other place.
+	missedNsenter int
 }
 
 // New does not contact the cluster yet.
@@ -69,7 +71,7 @@ func (h *Host) Open(ctx context.Context) (carrier.HostFacts, error) {
 	}
 	o := &opening{Host: h, Node: node, dataDir: dataDirOf(node)}
 	if err := wait.PollUntilContextTimeout(ctx, pollInterval, openTimeout, true, o.advance); wait.Interrupted(err) {
-		return h.facts, fmt.Errorf("our Pod kube-system/%s does not start; see its events. It needs a kubelet that runs, and the directory %s/data", podName(h.node), o.dataDir)
+		return h.facts, fmt.Errorf("our Pod kube-system/%s does not start; see its events, and whether the node's kubelet runs", podName(h.node))
 	} else if err != nil {
 		return h.facts, err
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	// lifetimeSeconds ends a Pod that nobody has deleted. Longer work goes on in a new one.
 	lifetimeSeconds = 3600
+	defaultDataDir  = "/var/lib/rancher/k3s"
 	container       = "carrier"
 	appLabel        = "app.kubernetes.io/name"
 	appName         = "kthrees-node"
@@ -52,7 +53,7 @@ func argument(node *corev1.Node, names ...string) (value string) {
 func dataDirOf(node *corev1.Node) string {
 	var environment map[string]string
 	_ = json.Unmarshal([]byte(node.Annotations[environmentAnnotation]), &environment) // Most nodes have none.
-	return path.Clean(cmp.Or(argument(node, "--data-dir", "-d"), unpackedRelease.ReplaceAllString(environment["K3S_DATA_DIR"], ""), "/var/lib/rancher/k3s"))
+	return path.Clean(cmp.Or(argument(node, "--data-dir", "-d"), unpackedRelease.ReplaceAllString(environment["K3S_DATA_DIR"], ""), defaultDataDir))
 }
 
 // imagesOf lists the names that a node's pause image may have, likeliest first. A Node lists only its 50 largest images.
@@ -79,13 +80,26 @@ func imagesOf(node *corev1.Node, systemRegistry string) (images []string) {
 	})
 }
 
-// nsenterPath is where every release of k3s unpacks a static nsenter.
-func nsenterPath(dataDir string) string { return path.Join(dataDir, "data/current/bin/nsenter") }
+// programDirectories are where k3s may have unpacked its programs, among them a static nsenter.
+// A release that was once unpacked in the default place is used from there, whatever the data directory.
+func programDirectories(dataDir string) []string {
+	return slices.Compact([]string{path.Join(dataDir, "data"), path.Join(defaultDataDir, "data")})
+}
 
 // newPod runs only the image's own entrypoint, which sleeps. All else arrives through exec, so its spec holds nothing of a plan.
 func newPod(node, image, dataDir string) *corev1.Pod {
-	// The link `current` is absolute, so the directory is mounted where the host has it.
-	programs := path.Join(dataDir, "data")
+	var (
+		volumes []corev1.Volume
+		mounts  []corev1.VolumeMount
+	)
+	for i, directory := range programDirectories(dataDir) {
+		name := fmt.Sprint("programs-", i)
+		volumes = append(volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
+			HostPath: &corev1.HostPathVolumeSource{Path: directory, Type: new(corev1.HostPathDirectoryOrCreate)},
+		}})
+		// The link `current` is absolute, so the directory is mounted where the host has it.
+		mounts = append(mounts, corev1.VolumeMount{Name: name, MountPath: directory, ReadOnly: true})
+	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: podName(node), Labels: map[string]string{
 			appLabel: appName, clusterv1.PodDrainLabel: strings.ToLower(string(clusterv1.MachineDrainRuleDrainBehaviorSkip)),
@@ -100,11 +114,9 @@ func newPod(node, image, dataDir string) *corev1.Pod {
 			Containers: []corev1.Container{{
 				Name: container, Image: image, ImagePullPolicy: corev1.PullNever,
 				SecurityContext: &corev1.SecurityContext{Privileged: new(true), RunAsUser: new(int64(0)), RunAsGroup: new(int64(0))},
-				VolumeMounts:    []corev1.VolumeMount{{Name: "programs", MountPath: programs, ReadOnly: true}},
+				VolumeMounts:    mounts,
 			}},
-			Volumes: []corev1.Volume{{Name: "programs", VolumeSource: corev1.VolumeSource{
-				HostPath: &corev1.HostPathVolumeSource{Path: programs, Type: new(corev1.HostPathDirectory)},
-			}}},
+			Volumes: volumes,
 		},
 	}
 }

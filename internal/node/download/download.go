@@ -16,8 +16,12 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// ErrNotFound means that the server does not have the file, so that trying again is of no use.
-var ErrNotFound = errors.New("the server does not have it")
+// After these, trying again is of no use.
+var (
+	ErrNotFound  = errors.New("the server does not have it")
+	ErrForbidden = errors.New("the server does not have it, or wants credentials")
+	ErrTooSlow   = errors.New("the server cannot resume a download, and the link is too slow for one in a piece")
+)
 
 var errStalled = errors.New("the transfer has stalled")
 
@@ -83,7 +87,7 @@ func sizeOf(path string) int64 {
 
 func (r *Release) resume(ctx context.Context, name, path string, offset int64, admit func(int64) error) error {
 	return r.get(ctx, name, offset, func(response *http.Response, body io.Reader) error {
-		flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+		flags, startsOver := os.O_WRONLY|os.O_CREATE|os.O_APPEND, offset > 0 && response.StatusCode == http.StatusOK
 		switch {
 		case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 			return nil // Nothing is left to fetch, and the checksum will tell whether the file is right.
@@ -101,7 +105,9 @@ func (r *Release) resume(ctx context.Context, name, path string, offset int64, a
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(file, body)
+		if _, err = io.Copy(file, body); startsOver && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = ErrTooSlow
+		}
 		return errors.Join(err, file.Close())
 	})
 }
@@ -127,6 +133,8 @@ func (r *Release) get(ctx context.Context, name string, offset int64, use func(*
 	switch code := response.StatusCode; {
 	case code == http.StatusNotFound:
 		return ErrNotFound
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return ErrForbidden
 	case code == http.StatusOK, offset > 0 && (code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable):
 		return use(response, watchedReader{response.Body, func() { watchdog.Reset(r.Stall) }})
 	default:

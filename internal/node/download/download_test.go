@@ -1,6 +1,7 @@
 package download_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -49,5 +50,24 @@ func TestSave(t *testing.T) {
 			})).To(Succeed())
 			g.Expect(os.ReadFile(path)).To(BeEquivalentTo(whole))
 		})
+	}
+}
+
+func TestDownloadsThatCanNeverEnd(t *testing.T) {
+	for wanted, serve := range map[error]http.HandlerFunc{
+		download.ErrForbidden: func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
+		download.ErrTooSlow: func(w http.ResponseWriter, r *http.Request) {
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		},
+	} {
+		g, path, server := NewWithT(t), filepath.Join(t.TempDir(), "k3s"), httptest.NewServer(serve)
+		g.Expect(os.WriteFile(path, []byte("012"), 0o600)).To(Succeed())
+		release, err := download.New(server.URL, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+		g.Expect(release.Save(ctx, "k3s", path, nil)).To(MatchError(wanted))
+		cancel()
+		server.Close()
 	}
 }

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 // The setting's templates must have been filled in. dropIns are those that the spec does not write.
 func Config(file File, dropIns []File, setting nodeplan.Setting, adopted bool) ([]byte, error) {
 	d, err := parse(file)
-	if err != nil {
+	if err = cmp.Or(err, checkNodeItems(setting)); err != nil {
 		return nil, err
 	}
 	index, current := d.find(setting.Key)
