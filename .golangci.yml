@@ -69,7 +69,7 @@ linters:
         adapters:
           files:
             - "**/{bootstrap,controlplane}/internal/**"
-            - "!**/internal/{controller,metrics,webhook}/**"
+            - "!**/internal/{controller,extension,metrics,webhook}/**"
             - "**/pkg/{credentials,snapshots,sources}/**"
             - "**/internal/{bucket,carrier,etcdsnapshot,records,snapshotcopy,staging,statuspatch}/**"
             - "!$test"

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 
-	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
@@ -21,31 +20,6 @@ const (
 	// SettleVersion drops the note of a version that was set for a restore, and sets the version back if the restore never began.
 	SettleVersion plan.Kind = "SettleVersion"
 )
-
-// Facts is all that the management cluster holds about a control plane.
-type Facts struct {
-	preflight.Facts
-	FailureDomains []string
-	// Workers counts the Machines and MachinePools that must go before the servers do.
-	Workers int
-	// WorkerNodes gives each worker Machine's Node.
-	WorkerNodes map[string]string
-	// FailedGates gives, by server, a readiness gate of the user's that it has not passed.
-	FailedGates map[string]string
-
-	// Operations is the stored record, which is empty if there is none.
-	Operations operation.Record
-	// Request is the restore request in the spec, and VersionChange the version that came with one. Both may be nil.
-	Request       *operation.Request
-	VersionChange *operation.VersionChange
-	// Inputs is a digest of the spec and the S3 Secret.
-	Inputs string
-
-	Updates     update.Facts
-	Maintenance *controlplanev1.Maintenance
-
-	UpkeepFacts
-}
 
 // Preflight is what can be decided without a probe.
 type Preflight struct {
@@ -64,12 +38,6 @@ type Decision struct {
 	Action Action
 
 	Updates Updates
-}
-
-// Jobs are a cluster's latest background jobs.
-type Jobs struct {
-	Snapshot operation.Job
-	Update   update.Job
 }
 
 // Action is a step of the plan or of an operation.
@@ -91,16 +59,6 @@ type Action struct {
 // Like a step, it needs a fresh probe: an old one may not know a member that has joined since.
 func (a Action) IsNewRefusal(shownReason string) bool {
 	return a.Kind == plan.Wait && !a.Expected && a.Reason != shownReason
-}
-
-// Restores gives all operations, and whether a restore is asked for or runs.
-// That takes the birth record: without it, nobody can tell whether a request has run.
-func (f *Facts) Restores() (record operation.Record, restoring bool) {
-	if f.Birth == nil {
-		return operation.Record{}, false
-	}
-	record = f.Operations.Including(f.Birth.Restores)
-	return record, record.IsOpen(f.Request) || record.Running() != nil
 }
 
 // Check makes the decisions that a probe's target depends on.

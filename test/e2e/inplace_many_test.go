@@ -9,7 +9,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
@@ -20,28 +19,6 @@ func downloadFrom(url string) func(*bootstrapv1.KThreesConfigSpec) {
 	return func(spec *bootstrapv1.KThreesConfigSpec) {
 		spec.AgentConfig.AirGapped, spec.Install.ArtifactURL = nil, url
 	}
-}
-
-func (c *cluster) workerHosts(ctx context.Context) (hosts []host) {
-	for _, name := range nodeNamesOf(c.machines(ctx, Default, client.HasLabels{clusterv1.MachineDeploymentNameLabel})) {
-		hosts = append(hosts, host(name))
-	}
-	return hosts
-}
-
-// awaitWorkers waits until Cluster API has ended the MachineDeployment's rollout.
-func (c *cluster) awaitWorkers(ctx context.Context, count int) {
-	GinkgoHelper()
-	Eventually(ctx, func(g Gomega) {
-		deployment := &clusterv1.MachineDeployment{}
-		g.Expect(management.Get(ctx, c.key("-workers"), deployment)).To(Succeed())
-		g.Expect(deployment.Status.ObservedGeneration).To(Equal(deployment.Generation))
-		g.Expect([]*int32{deployment.Status.UpToDateReplicas, deployment.Status.AvailableReplicas}).To(HaveEach(HaveValue(BeEquivalentTo(count))))
-		for _, machine := range c.machines(ctx, g, client.HasLabels{clusterv1.MachineDeploymentNameLabel}) {
-			g.Expect(machine.Annotations).NotTo(HaveKey(clusterv1.UpdateInProgressAnnotation))
-			g.Expect(machine.Spec.Version).To(Equal(deployment.Spec.Template.Spec.Version))
-		}
-	}).WithTimeout(longWait).Should(Succeed())
 }
 
 // byLastStart orders hosts by when their k3s last started. All share one clock.
@@ -67,7 +44,10 @@ var _ = Describe("Three servers and two workers with no spare", Label("in-place"
 	}
 
 	BeforeAll(func(ctx context.Context) {
-		_, url = startMirror(ctx)
+		var mirror host
+		mirror, url = startMirror(ctx)
+		mustRun(ctx, "sh", "-ec", `docker cp "$1:/usr/local/bin/k3s" - | docker cp - "$2:/srv"`, "sh", lab.managementNode, string(mirror))
+		mirror.publish(ctx, "/srv/k3s", lab.version)
 		c := createCluster(ctx, "many", clusterOptions{servers: 3, workers: 2, editControlPlane: inPlace})
 		c.registerExtension(ctx)
 		c.waitUntilReady(ctx, 3, 2)
@@ -95,12 +75,26 @@ var _ = Describe("Three servers and two workers with no spare", Label("in-place"
 		s.expectNothingLost(ctx, usualGap)
 	})
 
+	It("bring back the servers that were done when a failed upgrade is reverted", func(ctx context.Context) {
+		host(etcdLeader(ctx, s.serverNames(ctx, Default))).sh(ctx, "touch /srv/refuses")
+		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			downloadFrom(url)(&spec.KThreesConfigSpec)
+			kubeletArgs("max-pods=50")(spec)
+			spec.Version, spec.Rollout.InPlace.PreCommands = lab.nextVersion, []string{"test ! -e /srv/refuses"}
+		})
+		Expect(s.awaitUpdates(ctx, "UpdateUndone")).To(ContainSubstring("preCommands[0]"))
+		Expect(s.controlPlane(ctx, Default).Status.UpToDateReplicas).To(HaveValue(BeEquivalentTo(2)))
+		s.update(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			kubeletArgs()(spec)
+			spec.Version, spec.Rollout.InPlace.PreCommands = lab.version, nil
+		})
+		s.expectKubelets(ctx, lab.version, 110)
+		s.expectNothingLost(ctx, usualGap)
+	})
+
 	It("get a new version, the servers first and etcd's leader last", func(ctx context.Context) {
 		leader := host(etcdLeader(ctx, s.serverNames(ctx, Default)))
-		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
-			spec.Version = lab.nextVersion
-			downloadFrom(url)(&spec.KThreesConfigSpec)
-		})
+		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Version = lab.nextVersion })
 		// k3s-io/cluster-api-k3s writes this into a worker's config, and Cluster API leaves it there.
 		mustRun(ctx, "kubectl", "patch", "--namespace", s.name, "kthreesconfig", s.machine(ctx, Default, string(workers[0])).Spec.Bootstrap.ConfigRef.Name,
 			"--type=merge", "--patch", `{"spec": {"version": "`+lab.version+`"}}`)
@@ -111,19 +105,6 @@ var _ = Describe("Three servers and two workers with no spare", Label("in-place"
 		order := byLastStart(ctx, slices.Concat(workers, servers))
 		Expect(order[2]).To(Equal(leader))
 		Expect(order[3:]).To(ConsistOf(workers))
-		s.expectNothingLost(ctx, usualGap)
-	})
-
-	It("bring back the servers that were done when a failed spec is reverted", func(ctx context.Context) {
-		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
-			kubeletArgs("max-pods=50")(spec)
-			spec.Rollout.InPlace.PreCommands = []string{"test ! -e /srv/refuses"}
-			host(etcdLeader(ctx, s.serverNames(ctx, Default))).sh(ctx, "touch /srv/refuses")
-		})
-		Expect(s.awaitUpdates(ctx, "UpdateUndone")).To(ContainSubstring("preCommands[0]"))
-		Expect(s.controlPlane(ctx, Default).Status.UpToDateReplicas).To(HaveValue(BeEquivalentTo(2)))
-		s.update(ctx, kubeletArgs())
-		s.expectKubelets(ctx, lab.nextVersion, 110)
 		s.expectNothingLost(ctx, usualGap)
 	})
 

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
@@ -42,10 +41,17 @@ func startMirror(ctx context.Context) (host, string) {
 	archive := filepath.Join(GinkgoT().TempDir(), "k3s-airgap-images-"+runtime.GOARCH+".tar")
 	mustRun(ctx, "docker", "tag", lab.pauseImage, nextPause)
 	mustRun(ctx, "docker", "save", "--output", archive, nextPause)
-	mirror.sh(ctx, `mkdir -p "/srv/$1"; cp /usr/local/bin/k3s "/srv/$1/k3s$2"`, lab.nextVersion, map[string]string{"arm64": "-arm64"}[runtime.GOARCH])
+	mirror.sh(ctx, `mkdir "/srv/$1"; busybox httpd -h /srv`, lab.nextVersion)
 	mustRun(ctx, "docker", "cp", archive, string(mirror)+":/srv/"+lab.nextVersion)
-	mirror.sh(ctx, `cd "/srv/$1"; sha256sum k3s* >"sha256sum-$2.txt"; busybox httpd -h /srv`, lab.nextVersion, runtime.GOARCH)
+	mirror.publish(ctx, "/usr/local/bin/k3s", lab.nextVersion)
 	return mirror, "http://" + mirror.address(ctx)
+}
+
+// publish adds a binary to a mirror's release, and lists that release's checksums.
+func (h host) publish(ctx context.Context, binary, version string) {
+	GinkgoHelper()
+	h.sh(ctx, `mkdir -p "/srv/$2"; cd "/srv/$2"; cp "$1" "k3s$3"; sha256sum k3s* >"sha256sum-$4.txt"`,
+		binary, version, map[string]string{"arm64": "-arm64"}[runtime.GOARCH], runtime.GOARCH)
 }
 
 // site is a cluster under watch: nothing that a user has on it may be lost while its nodes are updated.
@@ -193,43 +199,4 @@ func (c *cluster) expectKubelets(ctx context.Context, version string, maxPods in
 func (h host) k3sProcess(ctx context.Context) string {
 	GinkgoHelper()
 	return h.sh(ctx, "systemctl show --value --property InvocationID k3s k3s-agent")
-}
-
-// editWorkers gives the MachineDeployment a new template, and a version.
-func (c *cluster) editWorkers(ctx context.Context, version string, edit func(*bootstrapv1.KThreesConfigSpec)) {
-	GinkgoHelper()
-	template := &bootstrapv1.KThreesConfigTemplate{}
-	Expect(management.Get(ctx, c.key("-workers"), template)).To(Succeed())
-	if edit != nil {
-		template.ObjectMeta = metav1.ObjectMeta{Namespace: c.name, Name: template.Name + "-" + rand.String(4)}
-		edit(&template.Spec.Template.Spec)
-		Expect(management.Create(ctx, template)).To(Succeed())
-	}
-	mustRun(ctx, "kubectl", "patch", "--namespace", c.name, "machinedeployment", c.name+"-workers", "--type=merge", "--patch", fmt.Sprintf(
-		`{"spec": {"rollout": {"strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}},
-			"template": {"spec": {"version": %q, "bootstrap": {"configRef": {"name": %q}}}}}}`, version, template.Name))
-}
-
-// registerExtension turns on core's gates and registers our extension for a cluster's namespace, until the spec ends.
-func (c *cluster) registerExtension(ctx context.Context) {
-	GinkgoHelper()
-	const namespace, core, service = "capi-system", "deployment/capi-controller-manager", "capi-k3s-control-plane-webhook-service"
-	arguments := mustRun(ctx, "kubectl", "get", "--namespace", namespace, core, "--output", "jsonpath={.spec.template.spec.containers[0].args}")
-	// The lab has no DNS.
-	address := mustRun(ctx, "kubectl", "get", "--namespace", controlPlaneNamespace, "service", service, "--output", "jsonpath={.spec.clusterIP}")
-	restart := func(ctx context.Context, arguments string) {
-		mustRun(ctx, "kubectl", "patch", "--namespace", namespace, core, "--patch", fmt.Sprintf(
-			`{"spec": {"template": {"spec": {"hostAliases": [{"ip": %q, "hostnames": ["%s.%s.svc"]}], "containers": [{"name": "manager", "args": %s}]}}}}`,
-			address, service, controlPlaneNamespace, arguments))
-		mustRun(ctx, "kubectl", "rollout", "status", "--namespace", namespace, core, "--timeout=3m")
-	}
-	restart(ctx, strings.NewReplacer("InPlaceUpdates=false", "InPlaceUpdates=true", "RuntimeSDK=false", "RuntimeSDK=true").Replace(arguments))
-	manifest := filepath.Join(workingTreeRelease(), "extension", "extension.yaml")
-	DeferCleanup(func(ctx context.Context) {
-		mustRun(ctx, "kubectl", "delete", "--filename", manifest)
-		restart(ctx, arguments)
-	})
-	mustRun(ctx, "kubectl", "label", "namespace", c.name, "controlplane.cluster.x-k8s.io/kthrees-extension=true")
-	Eventually(ctx, func() (string, error) { return run(ctx, "kubectl", "apply", "--filename", manifest) }).ShouldNot(BeEmpty())
-	mustRun(ctx, "kubectl", "wait", "--for=condition=Discovered", "--timeout=3m", "--filename", manifest)
 }

@@ -115,7 +115,8 @@ func TestAWorkersUpdateEndsWhenItIsDoneOrNoLongerWanted(t *testing.T) {
 			// Another provider has left its version in the config, which must not count.
 			request.Desired.Machine, request.Desired.BootstrapConfig.Raw = *worker(g), []byte(`{"spec": {"version": "`+oldVersion+`"}}`)
 			g.Expect(hooksOf(g, `strategy: {type: InPlace}`, c.holds, c.deploymentWants, c.current).updateMachine(t.Context(), request, response)).To(Succeed())
-			g.Expect(response.RetryAfterSeconds == 0).To(Equal(c.ends))
+			ended := response.RetryAfterSeconds == 0
+			g.Expect(ended).To(Equal(c.ends))
 		})
 	}
 }
