@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/node"
-	"github.com/kthrees/cluster-api-k3s/internal/node/durable"
 	"github.com/kthrees/cluster-api-k3s/internal/node/health"
 	"github.com/kthrees/cluster-api-k3s/internal/node/service"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -63,8 +62,8 @@ func thisNode() (node.Node, error) {
 	}
 
 	var services node.ServiceManager = service.Systemd{Root: "/"}
-	if !durable.Exists("/run/systemd/system") && durable.Exists("/sbin/openrc-run") {
-		services = service.OpenRC{Root: "/"}
+	if openRC := (service.OpenRC{Root: "/"}); openRC.HasK3s() {
+		services = openRC
 	}
 	return node.Node{
 		Root: "/", DataDir: dataDir, Services: services, Log: log.New(os.Stderr, "", 0),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
@@ -18,6 +19,7 @@ type Order struct {
 
 // Stage brings the program, the plan and its files to the node, which checks them and changes nothing. It gives Staged or Refused.
 func (s Session) Stage(ctx context.Context, order Order) nodeplan.Result {
+	checking := sync.OnceFunc(func() { s.Report("its host is checking the update", "") })
 	return s.persist(ctx, longestPause, func() (result nodeplan.Result, err error) {
 		// An earlier attempt may have drained it.
 		if err := s.uncordon(ctx); err != nil {
@@ -39,7 +41,8 @@ func (s Session) Stage(ctx context.Context, order Order) nodeplan.Result {
 		if err != nil {
 			return result, err
 		}
-		s.Report("its host is checking the update", "")
+		// Only once, since a report clears the problem of the last try.
+		checking()
 		switch result, err = s.ask(ctx, longTimeout, plan, "stage"); {
 		case err != nil:
 			return result, err
@@ -47,6 +50,9 @@ func (s Session) Stage(ctx context.Context, order Order) nodeplan.Result {
 			return result, refuse("%s", result.Message)
 		case result.State != nodeplan.Incomplete:
 			return result, nil
+		case result.Downloading:
+			s.Report(result.Message, "")
+			return result, errMoreToDo
 		case len(result.Missing) == 0 || order.Mirror == nil:
 			return result, errors.New(result.Message)
 		}

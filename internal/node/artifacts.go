@@ -143,7 +143,7 @@ func downloadFailure(address string, received int64, err error) error {
 	case errors.Is(err, download.ErrForbidden), errors.Is(err, download.ErrTooSlow):
 		return refuse("%s cannot be downloaded: %w; mend that, or let the management cluster bring it with spec.rollout.inPlace.artifacts", address, err)
 	case errors.Is(err, context.DeadlineExceeded):
-		return incomplete{message: fmt.Sprintf("the download of %s has reached %s", address, mebibytes(received))}
+		return incomplete{message: fmt.Sprintf("the download of %s has reached %s", address, mebibytes(received)), downloading: true}
 	}
 	return incomplete{message: fmt.Sprintf("the download of %s broke off at %s: %s", address, mebibytes(received), oneLine(err))}
 }

@@ -34,6 +34,8 @@ type stagedPlan struct {
 type incomplete struct {
 	message string
 	missing []nodeplan.Artifact
+	// downloading is true if nothing is wrong, and only the call's time is over.
+	downloading bool
 }
 
 func (i incomplete) Error() string { return i.message }
@@ -44,7 +46,7 @@ func (n Node) Stage(ctx context.Context, plan nodeplan.Plan) (nodeplan.Result, e
 	defer cancel()
 	result, err := n.stageAlone(ctx, plan)
 	if pending, ok := errors.AsType[incomplete](err); ok {
-		return nodeplan.Result{State: nodeplan.Incomplete, Message: pending.message, Missing: pending.missing}, nil
+		return nodeplan.Result{State: nodeplan.Incomplete, Message: pending.message, Missing: pending.missing, Downloading: pending.downloading}, nil
 	}
 	if isRefusal(err) {
 		return nodeplan.Result{State: nodeplan.Refused, Message: oneLine(err)}, nil

@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"bytes"
+	"context"
 	"debug/elf"
 	"fmt"
 	"net/http"
@@ -114,4 +115,17 @@ func TestDownload(t *testing.T) {
 	h.Expect(h.apply(from("release", "")).State).To(Equal(nodeplan.Succeeded))
 	h.Expect(resumedAt.Load()).To(Equal("bytes=100000-"))
 	h.Expect(manager{h.root}.process().Version).To(Equal(newVersion))
+}
+
+func TestADownloadThatOutlastsACallIsNoFailure(t *testing.T) {
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	}))
+	defer source.Close()
+	h, plan := newHost(t), emptyPlan("slow")
+	plan.K3s = &nodeplan.K3s{To: newVersion, Download: &nodeplan.Download{URL: source.URL, SHA256: sum("")}}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	h.Expect(h.Stage(ctx, plan)).To(And(HaveField("State", nodeplan.Incomplete), HaveField("Downloading", true)))
 }

@@ -30,6 +30,8 @@ type Result struct {
 	// Message gives the cause of a refusal, an undo or a broken download, and the step of a plan that runs.
 	Message string     `json:"message,omitempty"`
 	Missing []Artifact `json:"missing,omitempty"`
+	// Downloading is true if a plan is Incomplete only because its download takes more than one call.
+	Downloading bool `json:"downloading,omitempty"`
 	// Restarted is true if k3s was restarted, and DatastoreRestored if an undo has put the saved datastore back.
 	Restarted         bool `json:"restarted,omitempty"`
 	DatastoreRestored bool `json:"datastoreRestored,omitempty"`

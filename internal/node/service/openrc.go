@@ -42,6 +42,11 @@ func (o OpenRC) scripts() []string {
 	return paths
 }
 
+// HasK3s reports whether k3s is a service of OpenRC, which k3s's installer prefers on a host that has systemd too.
+func (o OpenRC) HasK3s() bool {
+	return durable.Exists(filepath.Join(o.Root, "sbin/openrc-run")) && len(o.scripts()) > 0
+}
+
 // Find gives the service that runs k3s.
 func (o OpenRC) Find(server bool) (K3s, error) {
 	var candidates []candidate

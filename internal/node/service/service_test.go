@@ -60,7 +60,11 @@ func TestSystemdLaunch(t *testing.T) {
 func TestOpenRC(t *testing.T) {
 	g, openRC := NewWithT(t), service.OpenRC{Root: t.TempDir()}
 	standIn(t, "rc-service", "")
+	write(g, openRC.Root+"/sbin/openrc-run", "")
+	write(g, openRC.Root+"/run/systemd/system/other", "")
+	g.Expect(openRC.HasK3s()).To(BeFalse())
 	write(g, openRC.Root+"/etc/init.d/k3s-agent", "name=k3s-agent\ncommand=\"/usr/local/bin/k3s\"\nif [ -f /etc/rancher/k3s/k3s-agent.env ]; then :; fi\n")
+	g.Expect(openRC.HasK3s()).To(BeTrue())
 	g.Expect(openRC.Find(false)).To(Equal(service.K3s{Name: "k3s-agent", Binary: "/usr/local/bin/k3s", EnvironmentFile: "/etc/rancher/k3s/k3s-agent.env"}))
 
 	write(g, openRC.Root+"/run/openrc/options/k3s-agent/child_pid", "7\n")
