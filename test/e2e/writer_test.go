@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -46,9 +47,11 @@ func (c *cluster) startWriter(ctx context.Context) *writer {
 	w := &writer{last: time.Now(), allowedGap: usualGap}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	DeferCleanup(stop)
+	// An earlier writer's names may be taken.
+	prefix := "write-" + rand.String(5)
 	go func() {
 		for serial := 0; running.Err() == nil; serial++ {
-			name := fmt.Sprintf("write-%06d", serial)
+			name := fmt.Sprintf("%s-%06d", prefix, serial)
 			err := clients.CoreV1().RESTClient().Post().Namespace(metav1.NamespaceDefault).Resource("configmaps").
 				SetHeader("Connection", "close").Body(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}).Do(running).Error()
 			w.record(name, err)
