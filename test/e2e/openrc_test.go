@@ -44,6 +44,7 @@ var _ = Describe("A server whose k3s runs under OpenRC", Label("bootstrap", "ope
 
 		const tombstone = "/var/lib/rancher/k3s/server/db/etcd/tombstone"
 		server := host(c.serverNames(ctx, Default)[0])
+		Expect(server.sh(ctx, `cat "/proc/$(cat /run/openrc/options/k3s/child_pid)/cgroup"`)).NotTo(ContainSubstring("kubepods"), "k3s would end with the Pod that updated it")
 		server.sh(ctx, `touch "$1"; kill -9 "$(cat /run/openrc/options/k3s/child_pid)"`, tombstone)
 		Eventually(ctx, func() string {
 			return server.sh(ctx, "grep -c 'This server was removed from etcd' /var/log/k3s.log || true")

@@ -128,6 +128,10 @@ func (o OpenRC) updaterPaths() (script, link string) {
 
 // Launch makes the host run the program, now and after each boot. It can be repeated.
 func (o OpenRC) Launch(program string) error {
+	// A service inherits its caller's cgroups, so the update and the k3s that it starts would be killed with our Pod.
+	if err := leaveCgroups(o.Root); err != nil {
+		return err
+	}
 	var names []string
 	for _, path := range o.scripts() {
 		names = append(names, filepath.Base(path))

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -81,7 +82,18 @@ func TestOpenRC(t *testing.T) {
 	g.Expect(openRC.Log("k3s-agent", position)).To(Equal("cut\n"))
 
 	g.Expect(os.MkdirAll(openRC.Root+"/etc/runlevels/default", 0o755)).To(Succeed())
+	write(g, openRC.Root+"/proc/self/mounts", `tmpfs /sys/fs/cgroup tmpfs rw,nosuid 0 0
+cgroup /sys/fs/cgroup/freezer cgroup rw,freezer 0 0
+cgroup /sys/fs/cgroup/pids cgroup ro,pids 0 0
+cgroup2 /sys/fs/cgroup/unified cgroup2 rw 0 0
+`)
+	// A directory stands for a list of processes that refuses the write.
+	g.Expect(os.MkdirAll(openRC.Root+"/sys/fs/cgroup/unified/cgroup.procs", 0o755)).To(Succeed())
 	g.Expect(openRC.Launch("/it's/kthrees/kthrees-node")).To(Succeed())
+	for _, cgroup := range []string{"freezer", "unified/kthrees-node"} {
+		g.Expect(os.ReadFile(openRC.Root + "/sys/fs/cgroup/" + cgroup + "/cgroup.procs")).To(BeEquivalentTo(strconv.Itoa(os.Getpid())))
+	}
+	g.Expect(os.ReadDir(openRC.Root + "/sys/fs/cgroup")).To(HaveLen(2))
 	g.Expect(exec.Command("/bin/sh", "-n", openRC.Root+"/etc/runlevels/default/kthrees-node").Run()).To(Succeed())
 	g.Expect(openRC.Retire()).To(Succeed())
 	g.Expect(os.ReadDir(openRC.Root + "/etc/runlevels/default")).To(BeEmpty())
