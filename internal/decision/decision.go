@@ -129,6 +129,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 	if d.Updates.InUse {
 		action = d.withUpdates(action, nodes)
 	}
+	action = d.withEtcdUpkeep(f, action, jobs.Defragmentation)
 	// The snapshot is taken only when nothing else stands in the upgrade's way, so that it is recent when that begins.
 	if action.Held && d.UnsafeEtcdUpgrade == nil && f.Birth != nil {
 		if step, ok := d.Operations.SaveBeforeUpgrade(in); ok {

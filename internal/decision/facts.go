@@ -46,4 +46,6 @@ func (f *Facts) Restores() (record operation.Record, restoring bool) {
 type Jobs struct {
 	Snapshot operation.Job
 	Update   update.Job
+
+	Defragmentation DefragmentationJob
 }

@@ -13,6 +13,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
 
@@ -27,6 +28,10 @@ type Options struct {
 	Floor, Gap int64
 	// RemoveServers deletes what would make a new server pass for an old one, or suffer for it.
 	RemoveServers bool
+	// KeepServers names the Nodes that RemoveServers leaves, since their hosts go on.
+	KeepServers []string
+	// Credentials, if set, take the place of the snapshot's own and of ServerPassword.
+	Credentials *nodeplan.Credentials
 }
 
 // Prepared describes the changed file.

@@ -63,6 +63,8 @@ type journal struct {
 	Restart       bool     `json:"restart,omitempty"`
 	Reload        bool     `json:"reload,omitempty"`
 
+	Datastore datastoreProgress `json:"datastore,omitzero"`
+
 	// LogPosition is where k3s's log stood at the restart.
 	LogPosition string `json:"logPosition,omitempty"`
 	// Verifications counts how often the phase verifying has begun.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/node/health"
@@ -45,6 +46,7 @@ func (n Node) Run(ctx context.Context) error {
 		checking: u.check, preCommands: u.runPreCommands, preparing: u.prepare, switching: u.switchOver, verifying: u.verifyHealth,
 		postCommands: u.runPostCommands, reverting: u.revert, recovering: u.awaitRecovery, undoCommands: u.runUndoCommands,
 	}
+	maps.Copy(steps, u.datastoreSteps())
 	for u.Phase != ending {
 		step, ok := steps[u.Phase]
 		if !ok {
@@ -102,6 +104,9 @@ func (u *update) check(ctx context.Context) (phase, error) {
 	}
 	u.K3s, u.FromVersion = w.k3s, w.installed
 	u.Baseline = u.checker().Observe(ctx)
+	if u.plan.Datastore != nil {
+		return u.beginDatastoreWork(ctx)
+	}
 	for _, setting := range u.plan.Settings {
 		switch setting.Key {
 		case nodeplan.LabelKey:

@@ -88,6 +88,9 @@ func (n Node) stage(ctx context.Context, plan nodeplan.Plan) error {
 	if err := os.Chmod(n.own(), 0o700); err != nil {
 		return err
 	}
+	if plan.Datastore != nil {
+		return n.stageDatastoreWork(ctx, plan)
+	}
 	// The checksum of a download, and so its file's name, may not be known yet.
 	if plan.K3s == nil || plan.K3s.Download == nil {
 		if err := n.dropArtifacts(checksums(plan.K3s)...); err != nil {

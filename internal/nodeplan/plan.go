@@ -27,6 +27,14 @@ type Plan struct {
 	// OwnDropIns are the paths in config.yaml.d that the spec itself writes. Any other drop-in that overrides a Setting is a conflict.
 	OwnDropIns []string `json:"ownDropIns,omitempty"`
 
+	// Token and Datastore are nil unless an operation asks for them.
+	Token     *Token     `json:"token,omitempty"`
+	Datastore *Datastore `json:"datastore,omitempty"`
+	// RotateCertificates has k3s issue all of the node's certificates anew, with new keys. It comes with Restart.
+	RotateCertificates bool `json:"rotateCertificates,omitempty"`
+	// ForwardOnly is true if the cluster would refuse the node as it was. The plan is then never undone, and ends as Unhealthy if it fails.
+	ForwardOnly bool `json:"forwardOnly,omitempty"`
+
 	// Restart asks for a restart even if nothing that changes needs one.
 	Restart bool `json:"restart,omitempty"`
 	// SaveDatastore is true for a cluster's only server. Its datastore is saved before a new binary starts, and goes back with the old one.
@@ -54,6 +62,8 @@ type Setting struct {
 	To   *Value `json:"to,omitempty"`
 	// FromUnknown is true if the earlier value came from a Secret that has changed since. Whatever the host holds is replaced then.
 	FromUnknown bool `json:"fromUnknown,omitempty"`
+	// OnlyIfPresent is true if a host whose config.yaml lacks the key is to stay without it.
+	OnlyIfPresent bool `json:"onlyIfPresent,omitempty"`
 	// Restart is true if k3s must restart to take the change.
 	Restart bool `json:"restart,omitempty"`
 }

@@ -35,6 +35,9 @@ type Result struct {
 	// Restarted is true if k3s was restarted, and DatastoreRestored if an undo has put the saved datastore back.
 	Restarted         bool `json:"restarted,omitempty"`
 	DatastoreRestored bool `json:"datastoreRestored,omitempty"`
+	// Revision is the least that etcd has after a Restore, and Saved the snapshot that was taken before it.
+	Revision int64  `json:"revision,omitempty"`
+	Saved    string `json:"saved,omitempty"`
 	// Labels and Taints are the changes of LabelKey and TaintKey, with their templates filled in.
 	Labels ListChange `json:"labels,omitzero"`
 	Taints ListChange `json:"taints,omitzero"`

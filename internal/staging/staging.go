@@ -7,6 +7,7 @@ import (
 
 	"github.com/kthrees/cluster-api-k3s/internal/bucket"
 	"github.com/kthrees/cluster-api-k3s/internal/etcdsnapshot"
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/internal/snapshotcopy"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/snapshots"
@@ -18,6 +19,8 @@ type Request struct {
 	Version                      k3sversion.Version
 	// Floor is the highest etcd revision that clients are known to have been given.
 	Floor int64
+	// Credentials, if set, take the place of the snapshot's own and of ServerPassword.
+	Credentials *nodeplan.Credentials
 }
 
 // Staged describes the stored copy.
@@ -35,6 +38,7 @@ type UnfitError = etcdsnapshot.UnfitError
 func Stage(ctx context.Context, place *snapshots.Place, request Request) (Staged, error) {
 	options := etcdsnapshot.Options{
 		ServerPassword: request.ServerPassword, Version: request.Version, Floor: request.Floor, Gap: etcdsnapshot.RevisionGap, RemoveServers: true,
+		Credentials: request.Credentials,
 	}
 	var prepared etcdsnapshot.Prepared
 	if err := snapshotcopy.Make(ctx, (*bucket.Folder)(place), request.ID, request.Snapshot, func(file string) (err error) {

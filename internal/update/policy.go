@@ -20,6 +20,7 @@ type Policy struct {
 	// Servers and Workers say whose specs change in place.
 	Servers, Workers                bool
 	AllowReplacement, FollowSources bool
+	RenewCertificates               bool
 	// RestartID is that of the restart request, or empty.
 	RestartID string
 	Method
@@ -44,7 +45,8 @@ func PolicyOf(spec *controlplanev1.KThreesControlPlaneSpec) Policy {
 	policy := Policy{
 		Servers: servers, Workers: ptr.Deref(given.Workers, servers),
 		AllowReplacement: ptr.Deref(given.AllowReplacement, false), FollowSources: ptr.Deref(given.FollowSources, false),
-		Method: Method{Timeout: seconds(given.TimeoutSeconds), PreCommands: given.PreCommands, PostCommands: given.PostCommands, Artifacts: given.Artifacts, Retry: given.Retry},
+		RenewCertificates: ptr.Deref(given.RenewCertificates, servers),
+		Method:            Method{Timeout: seconds(given.TimeoutSeconds), PreCommands: given.PreCommands, PostCommands: given.PostCommands, Artifacts: given.Artifacts, Retry: given.Retry},
 	}
 	if given.Drain != nil {
 		policy.DrainTimeout = seconds(given.Drain.TimeoutSeconds)
@@ -56,7 +58,9 @@ func PolicyOf(spec *controlplanev1.KThreesControlPlaneSpec) Policy {
 }
 
 // InUse reports whether the spec asks for anything that needs the record.
-func (p Policy) InUse() bool { return p.Servers || p.Workers || p.FollowSources || p.RestartID != "" }
+func (p Policy) InUse() bool {
+	return p.Servers || p.Workers || p.FollowSources || p.RenewCertificates || p.RestartID != ""
+}
 
 // longestRun is how long a node can take for its commands, its update and its undo.
 func (m Method) longestRun() time.Duration {

@@ -69,6 +69,12 @@ type KThreesControlPlaneSpec struct {
 	Restore *v1beta2.Restore `json:"restore,omitempty"`
 	// +optional
 	Restart *v1beta2.Restart `json:"restart,omitempty"`
+	// +optional
+	Rotate *v1beta2.Rotate `json:"rotate,omitempty"`
+	// +optional
+	Recover *v1beta2.Recover `json:"recover,omitempty"`
+	// +optional
+	MoveEndpoint *v1beta2.MoveEndpoint `json:"moveEndpoint,omitempty"`
 }
 
 // MachineTemplate describes the servers' Machines.

@@ -16,6 +16,11 @@ type InPlace struct {
 	// +optional
 	FollowSources *bool `json:"followSources,omitempty"`
 
+	// renewCertificates restarts k3s on each node before its certificates expire, which renews them.
+	// Unset, it is true under the strategy InPlace.
+	// +optional
+	RenewCertificates *bool `json:"renewCertificates,omitempty"`
+
 	// workers lets KThrees' Runtime Extension update the cluster's MachineDeployments in place.
 	// Unset, it is true under the strategy InPlace.
 	// +optional
@@ -116,6 +121,11 @@ type Maintenance struct {
 	// hold lets no work on a node begin for as long as it is true.
 	// +optional
 	Hold *bool `json:"hold,omitempty"`
+
+	// defragment lets KThrees defragment etcd's members, one at a time, when that frees enough.
+	// Unset, it is true if there are windows, and under the strategy InPlace.
+	// +optional
+	Defragment *bool `json:"defragment,omitempty"`
 }
 
 // MaintenanceWindow is a time that comes back every week.

@@ -81,13 +81,25 @@ type KThreesControlPlaneSpec struct {
 	// +optional
 	RemediationStrategy RemediationStrategy `json:"remediationStrategy,omitempty,omitzero"`
 
-	// restore replaces all servers by ones that hold a snapshot from S3.
+	// restore brings the cluster back to a snapshot, on new servers or in place.
 	// +optional
 	Restore *Restore `json:"restore,omitempty"`
 
 	// restart restarts k3s on every node, one at a time and servers first.
 	// +optional
 	Restart *Restart `json:"restart,omitempty"`
+
+	// rotate gives the running nodes new certificates, tokens, CAs or a new encryption key.
+	// +optional
+	Rotate *Rotate `json:"rotate,omitempty"`
+
+	// recover goes on from one server's data, after the others are lost or its address has changed.
+	// +optional
+	Recover *Recover `json:"recover,omitempty"`
+
+	// moveEndpoint moves the cluster to a new control-plane endpoint.
+	// +optional
+	MoveEndpoint *MoveEndpoint `json:"moveEndpoint,omitempty"`
 }
 
 // KThreesControlPlaneStatus is the control plane as last observed.
@@ -150,7 +162,7 @@ type KThreesControlPlaneStatus struct {
 	// +optional
 	LastSnapshot *SnapshotStatus `json:"lastSnapshot,omitempty"`
 
-	// certificates says when those of each server, and the CAs, expire.
+	// certificates says when those of each server, of the workers that are due first, and the CAs expire.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=200
@@ -163,6 +175,10 @@ type KThreesControlPlaneStatus struct {
 	// restart is how the latest restart request has fared. The NodesUpdated condition says what it waits for.
 	// +optional
 	Restart *RestartStatus `json:"restart,omitempty"`
+
+	// operation is how the latest rotation, recovery, restore in place or move of the endpoint has fared. The OperationSucceeded condition says why.
+	// +optional
+	Operation *OperationStatus `json:"operation,omitempty"`
 
 	// observedGeneration is the generation that this status describes.
 	// +optional

@@ -37,12 +37,12 @@ type KThreesControlPlaneTemplateResource struct {
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
 
-	// spec is a KThreesControlPlane's spec without replicas and version, which the Cluster's topology sets, and without restore and restart.
+	// spec is a KThreesControlPlane's spec without replicas and version, which the Cluster's topology sets, and without requests such as restore.
 	// +required
 	Spec KThreesControlPlaneTemplateResourceSpec `json:"spec"`
 }
 
-// KThreesControlPlaneTemplateResourceSpec is KThreesControlPlaneSpec without replicas, version, restore and restart.
+// KThreesControlPlaneTemplateResourceSpec is KThreesControlPlaneSpec without replicas, version and requests such as restore.
 type KThreesControlPlaneTemplateResourceSpec struct {
 	// kthreesConfigSpec is the configuration of each server. A change reaches the servers as rollout.strategy says.
 	// +optional

@@ -24,6 +24,9 @@ const (
 	// EvictedAnnotation is "true" on a Machine whose etcd member is removed because it kept dropping out after it had joined.
 	EvictedAnnotation = "controlplane.cluster.x-k8s.io/kthrees-evicted"
 
+	// MemberAddressAnnotation holds on a server's Machine which of its addresses its etcd member had when it was last healthy.
+	MemberAddressAnnotation = "controlplane.cluster.x-k8s.io/kthrees-member-address"
+
 	// ExclusionBeganAnnotation holds on a deleted Machine the time at which it was asked to give up the endpoint's address.
 	ExclusionBeganAnnotation = "controlplane.cluster.x-k8s.io/kthrees-exclusion-began"
 )
@@ -73,7 +76,7 @@ const (
 	// SnapshotsCurrentCondition is false when snapshots of etcd fail or are overdue.
 	SnapshotsCurrentCondition = "SnapshotsCurrent"
 
-	// CertificatesValidCondition is false when a server's certificates or a CA expire within 30 days.
+	// CertificatesValidCondition is false when a node's certificates or a CA expire within 30 days, or cannot be renewed in time.
 	CertificatesValidCondition = "CertificatesValid"
 
 	// RestoredCondition is true when the latest restore request has succeeded. Its reason is that request's phase.
@@ -81,6 +84,9 @@ const (
 
 	// NodesUpdatedCondition is true when no server or worker waits for an update in place or a restart.
 	NodesUpdatedCondition = "NodesUpdated"
+
+	// OperationSucceededCondition is true when the latest rotation, recovery, restore in place or move of the endpoint has succeeded.
+	OperationSucceededCondition = "OperationSucceeded"
 
 	// MaintenanceAllowedCondition is false outside the maintenance windows, and under a hold.
 	MaintenanceAllowedCondition = "MaintenanceAllowed"

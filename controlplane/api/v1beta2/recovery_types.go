@@ -2,7 +2,7 @@ package v1beta2
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Restore asks for all servers to be replaced by ones that hold a snapshot. What was written since is lost.
+// Restore asks for the cluster to be brought back to a snapshot. What was written since is lost.
 type Restore struct {
 	// id tells this request from all others of this cluster. Each ID is acted on once, whatever the outcome,
 	// and never if the control plane was created with it.
@@ -11,17 +11,27 @@ type Restore struct {
 	// +kubebuilder:validation:MaxLength=63
 	ID string `json:"id"`
 
-	// snapshot is the name of a snapshot in the cluster's S3 folder.
+	// snapshot is the name of a snapshot in the cluster's S3 folder, or with machine on that server's disk.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	Snapshot string `json:"snapshot"`
 
+	// inPlace restores on the hosts that the servers have, which needs an API server that answers.
+	// Unset or false, all servers are replaced.
+	// +optional
+	InPlace *bool `json:"inPlace,omitempty"`
+
+	// machine is the server that holds the snapshot on its disk. It needs inPlace.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Machine string `json:"machine,omitempty"`
+
 	// saveCurrent takes a snapshot first if the cluster still answers, and refuses the restore if that fails. Unset, it is true.
 	// +optional
 	SaveCurrent *bool `json:"saveCurrent,omitempty"`
 
-	// timeoutSeconds is how long the new server has to boot and restore, and so how long its download link is valid. Unset, it is 3600.
+	// timeoutSeconds is how long a server has to fetch and restore the snapshot, a new one to boot too, and so how long its download link is valid. Unset, it is 3600.
 	// +optional
 	// +kubebuilder:validation:Minimum=60
 	// +kubebuilder:validation:Maximum=86400
@@ -58,9 +68,9 @@ type SnapshotStatus struct {
 	Time metav1.Time `json:"time"`
 }
 
-// CertificateStatus says when the certificates of a server, or a CA, expire.
+// CertificateStatus says when the certificates of a node, or a CA, expire.
 type CertificateStatus struct {
-	// kind is Machine for a server, and Secret for a CA.
+	// kind is Machine for a server or a worker, and Secret for a CA.
 	// +required
 	// +kubebuilder:validation:MaxLength=32
 	Kind string `json:"kind"`
@@ -99,4 +109,12 @@ type EtcdMemberStatus struct {
 	// healthy is unset while that is not known.
 	// +optional
 	Healthy *bool `json:"healthy,omitempty"`
+
+	// databaseMiB is the size of the member's database, rounded up. It is unset while that is not known.
+	// +optional
+	DatabaseMiB *int64 `json:"databaseMiB,omitempty"`
+
+	// quotaMiB is the size at which etcd stops taking writes.
+	// +optional
+	QuotaMiB *int64 `json:"quotaMiB,omitempty"`
 }

@@ -85,6 +85,8 @@ func (a *Actor) Step(ctx context.Context, o *observe.Observation, d *decision.De
 		err = s.settleVersion(ctx, action.Version)
 	case update.StoreRecord, update.RunJob, update.Start:
 		err = s.stepUpdate(ctx, d)
+	case decision.Defragment, decision.UpdateMemberAddress:
+		err = s.stepEtcdUpkeep(ctx, d, target)
 	case plan.Finalize:
 		// An event now would outlive the object.
 		return s.finalize(ctx)

@@ -72,7 +72,9 @@ func newRound(o *observe.Observation) *round {
 }
 
 func (r *reconciler) decide(request ctrl.Request, round *round, result probe.Result) {
-	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, decision.Jobs{Snapshot: r.SnapshotJob(request), Update: r.UpdateJob(request)})
+	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, decision.Jobs{
+		Snapshot: r.SnapshotJob(request), Update: r.UpdateJob(request), Defragmentation: r.DefragmentationJob(request),
+	})
 }
 
 func (r *round) isNewRefusal() bool {

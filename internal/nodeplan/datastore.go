@@ -1,0 +1,50 @@
+package nodeplan
+
+// Datastore is work on a server's etcd. Exactly one field is set, and the plan changes nothing else.
+type Datastore struct {
+	Reset   *Reset   `json:"reset,omitempty"`
+	Restore *Restore `json:"restore,omitempty"`
+	Rejoin  *Rejoin  `json:"rejoin,omitempty"`
+}
+
+// Reset makes the server etcd's only member, at the address that it has now, and keeps its data.
+// The node refuses it while its member is in touch with a quorum.
+type Reset struct{}
+
+// Restore makes the server etcd's only member, with a snapshot's data. Staging fetches, checks and changes a copy of the snapshot.
+// If k3s does not become healthy on it, the data that the server had is put back.
+type Restore struct {
+	// Snapshot is a name in the server's directory of snapshots, unless it is fetched From S3.
+	Snapshot string  `json:"snapshot"`
+	From     *Source `json:"from,omitempty"`
+	// Version is that of k3s, whose minor version the snapshot must have.
+	Version     string      `json:"version"`
+	Credentials Credentials `json:"credentials"`
+	// RevisionFloor is the highest revision of etcd that clients are known to have been given.
+	RevisionFloor int64 `json:"revisionFloor"`
+	// ServerNodes are the Nodes of the present servers. Those of other servers are taken out of the copy.
+	ServerNodes []string `json:"serverNodes"`
+	// SaveAs starts the name of the snapshot that is taken before k3s stops. If it is empty, none is.
+	SaveAs string `json:"saveAs,omitempty"`
+}
+
+// Source is a presigned link to a snapshot in S3.
+type Source struct {
+	URL      string `json:"url"`
+	CA       []byte `json:"ca,omitempty"`
+	Insecure bool   `json:"insecure,omitempty"`
+	// Proxy is empty for the service's own, and "none" for none.
+	Proxy string `json:"proxy,omitempty"`
+}
+
+// Rejoin has a server sit out the restore of another. It waits until its member is removed, keeps k3s stopped,
+// and joins the other server as a new member, without its old data.
+type Rejoin struct {
+	// URL is where the other server listens, and Member the name that its etcd member has before the restore.
+	URL    string `json:"url"`
+	Member string `json:"member"`
+	// AfterVoters is how many voters etcd must have before this server joins, so that servers join one at a time.
+	AfterVoters int `json:"afterVoters"`
+	// WaitSeconds bounds the wait. A server that is still a member then ends the plan as Undone. Any other joins, restored or not.
+	WaitSeconds int `json:"waitSeconds"`
+}
