@@ -79,9 +79,9 @@ func (in *Situation) noteIdleChanges(r *Record, needs []Need) (why *plan.Why) {
 	return why
 }
 
-// forgetFailures waits while a spec is blocked, since the same work may be due again once it is not.
+// forgetFailures waits while a spec is blocked or an operation runs, since the same work may be due again afterwards.
 func (in *Situation) forgetFailures(r *Record, needs []Need) *plan.Why {
-	if slices.ContainsFunc(needs, func(n Need) bool { return n.Blocked != nil && n.Blocked.Reason != NeedsNewHostReason }) {
+	if in.Reserved || slices.ContainsFunc(needs, func(n Need) bool { return n.Blocked != nil && n.Blocked.Reason != NeedsNewHostReason }) {
 		return nil
 	}
 	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool {
@@ -133,6 +133,7 @@ func (in *Situation) noteOutcome(r *Record, _ []Need) *plan.Why {
 	if r.Nodes[u.Machine].Revision != u.Revision {
 		r.noteUpdated(u.Machine, u.Revision)
 	}
+	r.noteDone(u, result.Restarted, stamp(now))
 	if r.Restart != nil && r.Restart.ID == u.RestartID {
 		r.Restart.Pending = slices.DeleteFunc(r.Restart.Pending, func(name string) bool { return name == u.Machine })
 	}

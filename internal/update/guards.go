@@ -14,6 +14,9 @@ func (in *Situation) cannotRestart(m *Machine) *plan.Why {
 	if why := cmp.Or(s.NodesUnreadable, s.RefusesWrites()); why != nil {
 		return why
 	}
+	if in.isUrgent() && !in.isSilent(m.Name) {
+		return in.cannotRestartUrgently(m)
+	}
 	for _, server := range s.Machines {
 		if server.Deleting || (server.Busy && server.Name != m.Name) {
 			return plan.Awaiting(plan.WaitingForServerReason, "Machine %s is being deleted or updated, and only one change runs at a time", server.Name)

@@ -30,7 +30,7 @@ func (u *Update) exempts() string {
 func (f *Facts) WrongMarks(now time.Time) map[string]Marks {
 	wrong, r := map[string]Marks{}, f.Record
 	for _, m := range f.Machines {
-		wanted := Marks{Exempt: now.Before(r.ExemptUntil[m.Name]) || now.Before(r.ExemptUntil[everyMachine])}
+		wanted := Marks{Exempt: f.ExemptAll || now.Before(r.ExemptUntil[m.Name]) || now.Before(r.ExemptUntil[everyMachine])}
 		if u := r.Current; u != nil && (u.Phase == Preparing || (u.Phase == Applying && now.Before(u.Deadline))) {
 			wanted.Exempt = wanted.Exempt || u.exempts() == m.Name || u.exempts() == everyMachine
 			wanted.Updating = m.Server && u.Machine == m.Name

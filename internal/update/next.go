@@ -33,8 +33,8 @@ func (in *Situation) begin(queue []Need) Step {
 	if why := in.halted(queue); why != nil {
 		return idleFor(why)
 	}
-	if in.Deferral != nil {
-		step := idleFor(prefixed(fmt.Sprintf("Machine %s waits for its update: %s", queue[0].Name, queue[0].describe()), in.Deferral))
+	if why := in.deferral(); why != nil {
+		step := idleFor(prefixed(fmt.Sprintf("Machine %s waits for its update: %s", queue[0].Name, queue[0].describe()), why))
 		step.Deferred = true
 		return step
 	}
@@ -59,11 +59,14 @@ func (in *Situation) begin(queue []Need) Step {
 	record.Current = &Update{
 		ID:      fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, need.Name, need.Key, in.State.Now.UnixNano()))),
 		Machine: need.Name, Node: node, Server: need.Server, Revision: record.keep(need.Target), Key: need.Key, Phase: Staging, Attempt: 1,
-		Restarts: need.Asked || need.Change.Class >= nodechange.Restart,
-		Alone:    alone, SavesDatastore: alone && need.Change.Class == nodechange.Upgrade && !in.State.ExternalDatastore,
+		Restarts: need.restarts(), Renews: need.Renews,
+		Alone: alone, SavesDatastore: alone && need.Change.Class == nodechange.Upgrade && !in.State.ExternalDatastore,
 	}
 	if need.Asked {
 		record.Current.RestartID = record.Restart.ID
+	}
+	if need.Task != nil {
+		record.Current.Task = need.Task.Key
 	}
 	return in.store(RunJob, record, plan.Because(UpdatingReason, "Bringing its update to Machine %s: %s", need.Name, need.describe()))
 }
@@ -81,7 +84,7 @@ func (in *Situation) proceed(queue []Need) Step {
 		return in.enter(Cancelling, "Calling off the update of Machine %s, which has not begun")
 	}
 	need := queue[i]
-	obstacle := cmp.Or(in.Deferral, in.cannotRestart(need.Machine))
+	obstacle := cmp.Or(in.deferral(), in.cannotRestart(need.Machine))
 	held := in.State.Hold != nil && u.Server && need.Change.Class == nodechange.Upgrade
 	switch {
 	case (obstacle != nil || held) && u.Phase == Preparing:
@@ -90,7 +93,7 @@ func (in *Situation) proceed(queue []Need) Step {
 		return in.follow()
 	case obstacle != nil:
 		step := waitFor(prefixed("Machine "+u.Machine+" has its update, and waits to begin", obstacle))
-		step.Idle, step.Deferred = in.Deferral != nil, in.Deferral != nil
+		step.Idle, step.Deferred = in.deferral() != nil, in.deferral() != nil
 		return step
 	case held:
 		step := waitFor(&in.State.Hold.Why)
@@ -130,7 +133,10 @@ func (in *Situation) start() Step {
 // nextLeader prefers a server that is done, so that leadership moves once.
 func (in *Situation) nextLeader(leader plan.Member) plan.Member {
 	others := slices.DeleteFunc(slices.Clone(in.State.Etcd.Members), func(m plan.Member) bool { return m.ID == leader.ID })
-	done := slices.IndexFunc(others, func(m plan.Member) bool { return in.Record.Nodes[m.Machine].Revision == in.Record.Current.Revision })
+	done := slices.IndexFunc(others, func(m plan.Member) bool {
+		held := in.Record.Nodes[m.Machine]
+		return held.Revision == in.Record.Current.Revision && (in.Task == nil || held.Task == in.Task.Key)
+	})
 	return others[max(0, done)]
 }
 

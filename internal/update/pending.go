@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
@@ -26,6 +27,9 @@ type Need struct {
 	Target nodechange.Revision
 	Change nodechange.Change
 	Asked  bool
+	// Renews is true if its certificates are due, and Task is an operation's work on it, or nil.
+	Renews bool
+	Task   *Task
 	// Key is empty if there is nothing to do on the node.
 	Key string
 }
@@ -69,16 +73,33 @@ func (in *Situation) needOf(m *Machine, changes *classifier) Need {
 			"Machine %s was given a new spec before KThrees had noted its old one, so the difference is not known. Delete the Machine to have it replaced", m.Name)
 	}
 
-	need.Change = changes.of(m, held, need.Target)
-	need.Asked = in.Record.Restart != nil && slices.Contains(in.Record.Restart.Pending, m.Name)
-	if recorded && (need.Change.Class != nodechange.Keep || need.Asked) {
-		inputs, _ := json.Marshal(struct {
-			Revision, Restart string
-			Method
-		}{need.Target.Digest(), in.Policy.RestartID, in.Policy.Method})
-		need.Key = fmt.Sprintf("%.8x", sha256.Sum256(inputs))
+	need.Asked, need.Renews = in.Record.Restart != nil && slices.Contains(in.Record.Restart.Pending, m.Name), in.isRenewalDue(m)
+	if in.Reserved && recorded {
+		in.reserve(&need)
+	}
+	if need.Change = changes.of(m, held, need.Target); recorded && (need.Change.Class != nodechange.Keep || need.restarts() || need.Task != nil) {
+		need.Key = in.keyOf(need)
 	}
 	return need
+}
+
+// restarts reports whether k3s may restart for the Need.
+func (n Need) restarts() bool {
+	return n.Asked || n.Renews || n.Change.Class >= nodechange.Restart || (n.Task != nil && n.Task.Restart)
+}
+
+// keyOf gives nodes that wait for the same work the same key, so that a failure on one holds back the others.
+func (in *Situation) keyOf(need Need) string {
+	var task string
+	if need.Task != nil {
+		task = need.Task.Key
+	}
+	inputs, _ := json.Marshal(struct {
+		Revision, Restart string
+		Task              string `json:",omitempty"`
+		Method
+	}{need.Target.Digest(), in.Policy.RestartID, task, in.Policy.Method})
+	return fmt.Sprintf("%.8x", sha256.Sum256(inputs))
 }
 
 // judgeSpec makes the wanted spec the Target, unless something stands against it. A spec arrives whole or not at all.
@@ -181,8 +202,13 @@ func queueOf(needs []Need) []Need {
 
 // describe completes "Machine x".
 func (n Need) describe() string {
-	if len(n.Change.Reasons) == 0 {
+	switch {
+	case n.Task != nil:
+		return n.Task.Reason
+	case len(n.Change.Reasons) > 0:
+		return strings.Join(n.Change.Reasons, "; ")
+	case n.Asked:
 		return "a restart is asked for"
 	}
-	return strings.Join(n.Change.Reasons, "; ")
+	return "a restart renews its certificates, which expire on " + n.Expiry.UTC().Format(time.DateOnly)
 }

@@ -3,6 +3,7 @@ package update
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -44,6 +45,11 @@ type Held struct {
 	Updated bool `json:"updated,omitempty"`
 	// Restarted is true once we have told the node to restart k3s.
 	Restarted bool `json:"restarted,omitempty"`
+	// RestartedAt is when its last restart had ended, and RenewedAt the last one that was to renew its certificates.
+	RestartedAt time.Time `json:"restartedAt,omitzero"`
+	RenewedAt   time.Time `json:"renewedAt,omitzero"`
+	// Task is the key of the last one that it has carried out.
+	Task string `json:"task,omitempty"`
 }
 
 // Phase is how far an Update has got.
@@ -72,6 +78,9 @@ type Update struct {
 	// Restarts is true if k3s may restart. RestartID is that of the request which demands it, or empty.
 	Restarts  bool   `json:"restarts,omitempty"`
 	RestartID string `json:"restartID,omitempty"`
+	// Task is the key of the one that it carries out, or empty. Renews is true if the node's certificates are due.
+	Task   string `json:"task,omitempty"`
+	Renews bool   `json:"renews,omitempty"`
 	// Alone is true for a cluster's only server, and SavesDatastore if its data goes back in an undo.
 	Alone          bool `json:"alone,omitempty"`
 	SavesDatastore bool `json:"savesDatastore,omitempty"`
@@ -139,6 +148,17 @@ func (r *Record) noteUpdated(machine, digest string) {
 	held := r.Nodes[machine]
 	held.Revision, held.Updated = digest, true
 	r.Nodes[machine] = held
+}
+
+func (r *Record) noteDone(u *Update, restarted bool, now time.Time) {
+	held := r.Nodes[u.Machine]
+	if held.Task = cmp.Or(u.Task, held.Task); restarted {
+		held.RestartedAt = now
+	}
+	if u.Renews {
+		held.RenewedAt = now
+	}
+	r.Nodes[u.Machine] = held
 }
 
 // dropUnused keeps the record small.

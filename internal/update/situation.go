@@ -1,6 +1,8 @@
 package update
 
 import (
+	"time"
+
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -13,6 +15,8 @@ type Facts struct {
 	Record Record
 	// Machines lists the servers first, each group from oldest to newest.
 	Machines []Machine
+	// ExemptAll is true while an operation may take the API away.
+	ExemptAll bool
 }
 
 // Machine is a server or a worker.
@@ -23,6 +27,9 @@ type Machine struct {
 	Node            string
 	Alive, Deleting bool
 	HasUserData     bool
+	// Expiry is that of its certificates.
+	Expiry          time.Time
+	ExpiryEstimated bool
 
 	// Objects is what the Machine and its KThreesConfig say. Its sources are those of the user data, and are read only until the node is recorded.
 	Objects nodechange.Revision
@@ -66,6 +73,9 @@ type Situation struct {
 	Cluster k3sconfig.Cluster
 	// InvalidSpec is why the servers may not get the spec, and Deferral why no work may begin now.
 	InvalidSpec, Deferral *plan.Why
+	// Reserved is true while an operation runs. Nodes then get nothing but its Task, which may be nil.
+	Reserved bool
+	Task     *Task
 }
 
 func (in *Situation) machine(name string) *Machine {

@@ -75,6 +75,7 @@ func (r targetReader) describe(ctx context.Context, machine *clusterv1.Machine, 
 		Alive: IsHeardFrom(machine), Objects: nodechange.Revision{Version: machine.Spec.Version}, UserExempt: exempt && exemption != desired.OwnMark,
 		Marks: update.Marks{Exempt: exemption == desired.OwnMark, Updating: machine.Annotations[clusterv1.UpdateInProgressAnnotation] == desired.OwnMark},
 	}
+	m.Expiry, m.ExpiryEstimated = plan.ExpiryOf(machine)
 	dataSecret := ptr.Deref(machine.Spec.Bootstrap.DataSecretName, "")
 	held, recorded := f.Updates.Record.HeldBy(machine.Name)
 	switch m.HasUserData = m.Node != "" || dataSecret != ""; {
