@@ -18,6 +18,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/node/health"
 	"github.com/kthrees/cluster-api-k3s/internal/node/service"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+	"github.com/kthrees/cluster-api-k3s/internal/staging/child"
 )
 
 // version is set by the linker.
@@ -31,6 +32,7 @@ const (
 var errUsage = errors.New("usage: kthrees-node stage <PLAN | start ID ATTEMPT | status ID ATTEMPT | discard ID | run | --version")
 
 func main() {
+	child.RunIfAsked()
 	if len(os.Args) == 2 && os.Args[1] == "--version" {
 		fmt.Println("kthrees-node", version)
 		return
@@ -79,7 +81,7 @@ func execute(ctx context.Context, host node.Node, args []string, stdin io.Reader
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(stdout).Encode(result)
+	return json.NewEncoder(stdout).Encode(host.WithRevision(result))
 }
 
 func answer(ctx context.Context, host node.Node, args []string, stdin io.Reader) (nodeplan.Result, error) {
@@ -91,11 +93,18 @@ func answer(ctx context.Context, host node.Node, args []string, stdin io.Reader)
 		}
 		return host.Stage(ctx, plan)
 	case len(args) == 2 && args[0] == "discard" && node.IsID(args[1]):
+		if err := host.CallOff(ctx, args[1], statusWait); err != nil {
+			return nodeplan.Result{}, err
+		}
 		return host.Discard(ctx, args[1])
 	case len(args) == 3 && node.IsID(args[1]):
 		attempt, _ := strconv.Atoi(args[2])
 		if attempt > 0 && args[0] == "start" {
-			return host.Start(ctx, args[1], attempt)
+			result, err := host.Start(ctx, args[1], attempt)
+			if err != nil {
+				return result, err
+			}
+			return host.AwaitReadiness(args[1], result, statusWait)
 		}
 		if attempt > 0 && args[0] == "status" {
 			return host.Status(ctx, args[1], attempt, statusWait)

@@ -48,3 +48,7 @@ type Rejoin struct {
 	// WaitSeconds bounds the wait. A server that is still a member then ends the plan as Undone. Any other joins, restored or not.
 	WaitSeconds int `json:"waitSeconds"`
 }
+
+// AwaitingRemoval is the message of a running Rejoin that is ready for its member's removal.
+// Until then, nothing keeps k3s from founding an empty cluster after that removal.
+const AwaitingRemoval = "waiting for this server's member to be removed from etcd"

@@ -10,6 +10,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"go.etcd.io/bbolt"
+
+	"github.com/kthrees/cluster-api-k3s/internal/staging/child"
 )
 
 // A page of bbolt starts with its ID (8 bytes), flags (2), count (2) and overflow (4). Its elements of 16 bytes follow.
@@ -78,7 +80,7 @@ func TestARunawayChildIsEnded(t *testing.T) {
 	// bbolt takes note of each of the four billion pages that are now said to follow it.
 	binary.NativeEndian.PutUint32(database[root+overflowAt:], 1<<32-1)
 	run := func(memory uint64, cpu, timeout time.Duration) error {
-		_, err := runChild(t.Context(), task{File: tempFile(t, sealed(database)), Memory: memory, CPU: cpu}, timeout)
+		_, err := child.Run(t.Context(), child.Task{File: tempFile(t, sealed(database)), Memory: memory, CPU: cpu}, timeout)
 		return err
 	}
 
@@ -88,6 +90,6 @@ func TestARunawayChildIsEnded(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadGetsNoVerdict(t *testing.T) {
-	_, err := runChild(t.Context(), task{File: filepath.Join(t.TempDir(), "absent"), Memory: 512 << 20, CPU: time.Minute}, time.Minute)
+	_, err := child.Run(t.Context(), child.Task{File: filepath.Join(t.TempDir(), "absent"), Memory: 512 << 20, CPU: time.Minute}, time.Minute)
 	NewWithT(t).Expect(err).To(And(Not(Satisfy(isUnfit)), MatchError(ContainSubstring("no such file"))))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/etcdsnapshot"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/internal/snapshotcopy"
+	"github.com/kthrees/cluster-api-k3s/internal/staging/child"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/snapshots"
 )
@@ -42,7 +43,7 @@ func Stage(ctx context.Context, place *snapshots.Place, request Request) (Staged
 	}
 	var prepared etcdsnapshot.Prepared
 	if err := snapshotcopy.Make(ctx, (*bucket.Folder)(place), request.ID, request.Snapshot, func(file string) (err error) {
-		prepared, err = prepareInChild(ctx, file, options)
+		prepared, err = child.Prepare(ctx, file, options)
 		return err
 	}); err != nil {
 		return Staged{}, err
@@ -52,3 +53,6 @@ func Stage(ctx context.Context, place *snapshots.Place, request Request) (Staged
 
 // CleanScratch removes what a killed manager left. Call it once, before any Stage.
 func CleanScratch() error { return snapshotcopy.CleanScratch() }
+
+// RunChildIfAsked must be the first call in main. In a process that Stage started, it checks the snapshot and exits.
+func RunChildIfAsked() { child.RunIfAsked() }

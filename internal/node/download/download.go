@@ -1,9 +1,10 @@
-// Package download fetches the files of a k3s release over a link that may be slow, and may break.
+// Package download fetches the files of a k3s release, or a snapshot, over a link that may be slow, and may break.
 package download
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -50,9 +51,27 @@ func New(address string, variables map[string]string) (*Release, error) {
 	return &Release{Stall: 45 * time.Second, url: parsed, client: &http.Client{Transport: transport}}, nil
 }
 
+// NewFile is New for the address of one file, whose name is then "". config is nil for the host's CAs.
+func NewFile(address string, variables map[string]string, config *tls.Config) (*Release, error) {
+	file, err := New(address, variables)
+	if err != nil {
+		return nil, errors.New("the address is not an HTTP or HTTPS URL")
+	}
+	file.client.Transport.(*http.Transport).TLSClientConfig = config
+	return file, nil
+}
+
+// locate leaves the path of a single file as it is, since a signature may cover it.
+func (r *Release) locate(name string) *url.URL {
+	if name == "" {
+		return new(*r.url)
+	}
+	return r.url.JoinPath(name)
+}
+
 // Address gives a file's URL without the parts that may hold a credential.
 func (r *Release) Address(name string) string {
-	address := r.url.JoinPath(name)
+	address := r.locate(name)
 	address.User, address.RawQuery, address.Fragment = nil, "", ""
 	return address.String()
 }
@@ -118,7 +137,7 @@ func (r *Release) get(ctx context.Context, name string, offset int64, use func(*
 	watchdog := time.AfterFunc(r.Stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.url.JoinPath(name).String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.locate(name).String(), nil)
 	if err != nil {
 		return withoutURL(err)
 	}

@@ -1,4 +1,6 @@
-package staging
+// Package child prepares a snapshot in a child process, since a corrupt database crashes the process that opens it.
+// kthrees-node imports it, so it must import nothing of Kubernetes.
+package child
 
 import (
 	"encoding/json"
@@ -12,14 +14,14 @@ import (
 )
 
 const (
-	// childFlag is unknown to every other part of the program, so one that forgets RunChildIfAsked exits and starts no second manager.
+	// childFlag is unknown to every other part of the program, so one that forgets RunIfAsked exits and starts no second manager.
 	childFlag = "--check-etcd-snapshot"
 	// beganLine starts the child's output. Only a crash after it is the snapshot's fault.
 	beganLine = "checking\n"
 )
 
-// task is the child's input.
-type task struct {
+// Task is the child's input.
+type Task struct {
 	File    string
 	Options etcdsnapshot.Options
 	// Memory is in bytes, and leaves out the mapped file.
@@ -30,12 +32,12 @@ type task struct {
 // result is the child's output.
 type result struct {
 	Prepared etcdsnapshot.Prepared
-	Unfit    *UnfitError
+	Unfit    *etcdsnapshot.UnfitError
 	Failure  string
 }
 
-// RunChildIfAsked must be the first call in main. In a process that Stage started, it checks the snapshot and exits.
-func RunChildIfAsked() {
+// RunIfAsked must be the first call in main. In a process that Prepare started, it checks the snapshot and exits.
+func RunIfAsked() {
 	if len(os.Args) != 2 || os.Args[1] != childFlag {
 		return
 	}
@@ -47,7 +49,7 @@ func RunChildIfAsked() {
 }
 
 func serveTask() error {
-	var task task
+	var task Task
 	if err := json.NewDecoder(os.Stdin).Decode(&task); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package staging
+package child
 
 import (
 	"bytes"
@@ -20,7 +20,8 @@ var children = make(chan struct{}, 4)
 // goCrashStatus is how a Go program exits after a panic, a fault or a refused allocation.
 const goCrashStatus = 2
 
-func prepareInChild(ctx context.Context, file string, options etcdsnapshot.Options) (etcdsnapshot.Prepared, error) {
+// Prepare is etcdsnapshot.Prepare in a process of its own, with limits that suit the file.
+func Prepare(ctx context.Context, file string, options etcdsnapshot.Options) (etcdsnapshot.Prepared, error) {
 	select {
 	case children <- struct{}{}:
 		defer func() { <-children }()
@@ -33,11 +34,11 @@ func prepareInChild(ctx context.Context, file string, options etcdsnapshot.Optio
 	}
 	// Both limits are many times what a sound database takes.
 	memory, cpu := 512<<20+uint64(info.Size())/16, time.Minute+time.Duration(info.Size()>>23)*time.Second
-	return runChild(ctx, task{File: file, Options: options, Memory: memory, CPU: cpu}, 10*cpu)
+	return Run(ctx, Task{File: file, Options: options, Memory: memory, CPU: cpu}, 10*cpu)
 }
 
-// runChild gives no verdict at the timeout, which says only that the host is slow.
-func runChild(ctx context.Context, task task, timeout time.Duration) (etcdsnapshot.Prepared, error) {
+// Run gives no verdict at the timeout, which says only that the host is slow.
+func Run(ctx context.Context, task Task, timeout time.Duration) (etcdsnapshot.Prepared, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return etcdsnapshot.Prepared{}, err

@@ -1,4 +1,4 @@
-package staging
+package child
 
 import (
 	"errors"
