@@ -1,14 +1,10 @@
 package etcdsnapshot
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/kubernetes/scheme"
+	"time"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
@@ -18,11 +14,12 @@ const (
 	nodePrefix         = "/registry/minions/"
 	systemSecretPrefix = "/registry/secrets/kube-system/"
 	nodePasswordSuffix = ".node-password.k3s"
+	servingSecret      = systemSecretPrefix + "k3s-serving"
 )
 
 // matters says whether a restore looks at a key. Remembering all keys would take memory in proportion to the cluster.
 func matters(key string) bool {
-	return strings.HasPrefix(key, bootstrapPrefix) || strings.HasPrefix(key, nodePrefix) ||
+	return strings.HasPrefix(key, bootstrapPrefix) || strings.HasPrefix(key, nodePrefix) || key == servingSecret ||
 		strings.HasPrefix(key, systemSecretPrefix) && strings.HasSuffix(key, nodePasswordSuffix)
 }
 
@@ -35,11 +32,11 @@ func (k *keyspace) servers() (servers []server) {
 		if !isNode {
 			continue
 		}
-		var node corev1.Node
-		if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(k.value(key), nil, &node); err != nil {
+		node, ok := decodeNode(k.value(key))
+		if !ok {
 			continue
 		}
-		if node.Labels["node-role.kubernetes.io/control-plane"] == "true" || node.Annotations["etcd.k3s.cattle.io/node-name"] != "" {
+		if node.Metadata.Labels["node-role.kubernetes.io/control-plane"] == "true" || node.Metadata.Annotations["etcd.k3s.cattle.io/node-name"] != "" {
 			servers = append(servers, server{nodeName: name, kubeletVersion: node.Status.NodeInfo.KubeletVersion})
 		}
 	}
@@ -48,18 +45,29 @@ func (k *keyspace) servers() (servers []server) {
 
 // serverKeys gives what a new server would meet on a host with an old server's name:
 // a Node with the old etcd member and provider ID, and a node password that it does not know.
-func serverKeys(servers []server) (keys []string) {
+// A kept Node loses its password too, as its host may have been installed again. k3s stores the one that the host presents next.
+func serverKeys(servers []server, keep []string) (keys []string) {
 	for _, server := range servers {
-		keys = append(keys, nodePrefix+server.nodeName, systemSecretPrefix+server.nodeName+nodePasswordSuffix)
+		if !slices.Contains(keep, server.nodeName) {
+			keys = append(keys, nodePrefix+server.nodeName)
+		}
+		keys = append(keys, systemSecretPrefix+server.nodeName+nodePasswordSuffix)
 	}
 	return keys
 }
 
-func checkFit(keys *keyspace, servers []server, options Options) error {
-	// k3s keeps the CAs under a key that is named after the token which encrypts them.
-	if keys.live[fmt.Sprintf("%s%.6x", bootstrapPrefix, sha256.Sum256([]byte(options.ServerPassword)))] == nil {
+// fitToken leaves the snapshot with bootstrap data that today's token opens, or refuses it.
+func fitToken(keys *keyspace, options Options) error {
+	if options.Credentials != nil {
+		return keys.carryCredentials(options.Credentials, time.Now())
+	}
+	if keys.live[bootstrapKey(options.ServerPassword)] == nil {
 		return Unfit("is not of this cluster, or was taken under another server token")
 	}
+	return nil
+}
+
+func checkVersion(servers []server, wanted k3sversion.Version) error {
 	var versions []k3sversion.Version
 	for _, server := range servers {
 		if version, err := k3sversion.Parse(server.kubeletVersion); err == nil {
@@ -69,7 +77,7 @@ func checkFit(keys *keyspace, servers []server, options Options) error {
 	if len(versions) == 0 {
 		return Unfit("holds no server's Node, so its version is not known; choose another")
 	}
-	if taken, wanted := slices.MaxFunc(versions, k3sversion.Compare), options.Version; taken.Major != wanted.Major || taken.Minor != wanted.Minor {
+	if taken := slices.MaxFunc(versions, k3sversion.Compare); taken.Major != wanted.Major || taken.Minor != wanted.Minor {
 		return Unfit("was taken on %s, and spec.version is %s; set that version together with the request", taken, wanted)
 	}
 	return nil

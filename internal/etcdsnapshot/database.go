@@ -1,6 +1,7 @@
 package etcdsnapshot
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -63,6 +64,8 @@ func checkPages(tx *bbolt.Tx) error {
 type keyspace struct {
 	bucket   *bbolt.Bucket
 	revision int64
+	// changes counts what has been written.
+	changes int
 	// live has the latest values of the keys that matter and exist. They are mvccpb.KeyValues, and point into the mapped file.
 	live map[string][]byte
 }
@@ -103,29 +106,44 @@ func (k *keyspace) read(revision, stored []byte) error {
 	return nil
 }
 
-func (k *keyspace) value(key string) []byte {
-	var entry mvccpb.KeyValue
+// entry is empty for a key that does not exist.
+func (k *keyspace) entry(key string) (entry mvccpb.KeyValue) {
 	_ = entry.Unmarshal(k.live[key]) // It was read once already.
-	return entry.Value
+	return entry
 }
 
-// delete writes tombstones for those of the keys that exist, as one transaction of etcd after the snapshot's last.
+func (k *keyspace) value(key string) []byte { return k.entry(key).Value }
+
+// delete writes tombstones for those of the keys that exist.
 func (k *keyspace) delete(keys []string) error {
-	place := 0
 	for _, key := range keys {
 		if k.live[key] == nil {
 			continue
 		}
-		tombstone, err := (&mvccpb.KeyValue{Key: []byte(key)}).Marshal()
-		if err != nil {
+		if err := k.write(mvccpb.KeyValue{Key: []byte(key)}, tombstoneMark); err != nil {
 			return err
 		}
-		if err := k.bucket.Put(append(encodeRevision(k.revision+1, place), tombstoneMark), tombstone); err != nil {
-			return err
-		}
-		place++
+		delete(k.live, key)
 	}
 	return nil
+}
+
+func (k *keyspace) put(key string, value []byte) error {
+	earlier, revision := k.entry(key), k.revision+1
+	return k.write(mvccpb.KeyValue{
+		Key: []byte(key), Value: value, CreateRevision: cmp.Or(earlier.CreateRevision, revision), ModRevision: revision, Version: earlier.Version + 1,
+	})
+}
+
+// write adds a change to one transaction of etcd, which follows the snapshot's last.
+func (k *keyspace) write(entry mvccpb.KeyValue, mark ...byte) error {
+	stored, err := entry.Marshal()
+	if err != nil {
+		return err
+	}
+	revision := append(encodeRevision(k.revision+1, k.changes), mark...)
+	k.changes++
+	return k.bucket.Put(revision, stored)
 }
 
 // clearAlarms removes the alarms of the old members. They would make the new cluster refuse writes, and k3s disarms only its own.

@@ -1,5 +1,6 @@
 // Package etcdsnapshot checks the file of an etcd snapshot and readies it for a restore.
 // The file is etcd's bbolt database, followed by its SHA-256.
+// kthrees-node imports it, so it must import nothing of Kubernetes.
 package etcdsnapshot
 
 import (
@@ -86,12 +87,15 @@ func prepareDatabase(name string, options Options) (revision int64, err error) {
 		if err != nil {
 			return err
 		}
+		if err := fitToken(keys, options); err != nil {
+			return err
+		}
 		servers := keys.servers()
-		if err := checkFit(keys, servers, options); err != nil {
+		if err := checkVersion(servers, options.Version); err != nil {
 			return err
 		}
 		if options.RemoveServers {
-			if err := errors.Join(keys.delete(serverKeys(servers)), clearAlarms(tx)); err != nil {
+			if err := errors.Join(keys.delete(serverKeys(servers, options.KeepServers)), clearAlarms(tx)); err != nil {
 				return err
 			}
 		}
