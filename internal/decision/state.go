@@ -16,6 +16,9 @@ func stateOf(f *Facts, p Preflight, result probe.Result) plan.State {
 		Revision: result.Revision, WritesStalled: result.WritesStalled, EndpointPods: result.EndpointPods,
 		SilentFor: result.SilentFor, AnswersWithoutMachinesFor: result.AnswersWithoutMachinesFor,
 	}
+	if f.Cluster != nil {
+		s.Cluster = f.Cluster.Name
+	}
 	if running := p.Operations.Running(); running != nil {
 		s.Restore = &running.RestoreRecord
 	}
@@ -25,6 +28,7 @@ func stateOf(f *Facts, p Preflight, result probe.Result) plan.State {
 	if !s.ExternalDatastore {
 		s.Etcd = result.Etcd
 		s.Etcd.Members = plan.Match(result.Etcd.Members, s.Machines, result.Nodes)
+		addQuotas(f, s.Etcd.Members)
 	}
 	return s
 }

@@ -16,6 +16,8 @@ type History struct {
 	// voters is nil until a probe has read the members.
 	voters map[uint64]*voter
 	term   uint64
+
+	defragmentations []Defragmentation
 }
 
 // streak is a series of probes that found the same.
@@ -42,6 +44,7 @@ type voter struct {
 
 // Add takes the newest Result, and gives it back with what it shows together with the earlier ones.
 func (h *History) Add(result Result) Result {
+	h.excuseDefragmentation(result.Started)
 	at, etcd := result.Finished, &result.Etcd
 	answers := result.NodesUnreadable == nil || etcd.Outage != plan.NoAnswer
 	// A cluster that lists its members, or refuses our credentials, is alive.

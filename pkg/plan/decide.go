@@ -6,7 +6,7 @@ import (
 )
 
 // Decide gives the next step. In order: deletion of the cluster, a restore, the first server, a newcomer that flaps,
-// etcd's alarms, Machines that are already being deleted, orphan members, remediation, and last rollouts and scaling.
+// etcd's alarms, changed addresses, Machines that are already being deleted, orphan members, remediation, and last rollouts and scaling.
 func Decide(s State) Action {
 	s.inferOutage()
 	if s.Hold != nil {
@@ -38,6 +38,9 @@ func (s *State) decide() Action {
 	if action, ok := firstOf(s.evictFlapping, s.disarmLeftover); ok {
 		return action
 	}
+	if action, ok := s.followAddress(); ok {
+		return action
+	}
 	if released := filter(s.Machines, Machine.released); len(released) > 0 {
 		return s.awaitReleased(released)
 	}
@@ -53,6 +56,10 @@ func (s *State) decide() Action {
 		return action
 	}
 	if why := cmp.Or(s.RefusesWrites(), s.NodesUnreadable); why != nil {
+		// The only server's member runs at any address, while k3s does not get as far as its API server.
+		if !s.APIAnswers && len(s.Machines) == 1 && len(s.Etcd.Alarms) == 0 {
+			why = cmp.Or(s.movedServer(), why)
+		}
 		// The remedy may be to delete a Machine, so say what keeps a deleted one.
 		if len(deleting) > 0 && !blocked.Expected && blocked.Reason != why.Reason {
 			why = Because(why.Reason, "%s. %s", why.Message, blocked.Message)

@@ -34,12 +34,16 @@ func (s *State) unhealthyMember(member Member) *Why {
 	if m := s.Machine(member.Machine); m != nil && m.Node == "" && member.Node == "" && s.Now.Before(m.Created.Add(joinGrace)) {
 		return Awaiting(WaitingForServerReason, "Machine %s has just joined etcd, and its member %s", m.Name, member.Problem)
 	}
+	if why := s.movedMember(member); why != nil {
+		return why
+	}
 	if !member.isDownForGood() {
 		return Because(MemberUnhealthyReason, "The etcd member of Machine %s %s. No server is added or replaced until it is healthy. Check its host", member.Machine, member.Problem)
 	}
 	return Because(MemberUnhealthyReason,
-		"The etcd member of Machine %s %s, and has been unhealthy for over %s. Repair its host. If that cannot be done, delete the Machine to have it replaced",
-		member.Machine, member.Problem, lastingText)
+		"The etcd member of Machine %s %s, and has been unhealthy for over %s. Repair its host, which must still have the address %s. "+
+			"If that cannot be done, delete the Machine to have it replaced",
+		member.Machine, member.Problem, lastingText, member.Address)
 }
 
 func (m Member) isDownForGood() bool { return m.Health == Unhealthy && m.History.HealthFor >= Lasting }

@@ -25,7 +25,7 @@ func outage(kind plan.Outage, reason string, since time.Duration, s3 bool) func(
 }
 
 func TestAWaitNamesItsCauseAndAdvisesDestructionLast(t *testing.T) {
-	const destructive = `(?i)delete|restore|cluster-reset|shut it down`
+	const destructive = `(?i)delete|restore|k3s recover|shut it down`
 	restoring := func(answersFor time.Duration) func(*plan.State) {
 		return func(s *plan.State) {
 			s.Machines, s.Restore, s.AnswersWithoutMachinesFor = nil, &plan.RestoreRecord{ID: "one", Phase: plan.RemovingServers}, answersFor
@@ -40,9 +40,9 @@ func TestAWaitNamesItsCauseAndAdvisesDestructionLast(t *testing.T) {
 			func(s *plan.State) { down(&s.Etcd.Members[1], plan.Lasting) }, plan.MemberUnhealthyReason, "Repair its host.* delete the Machine", "restore"},
 		"a short silence": {outage(plan.NoAnswer, plan.APIServerUnreachableReason, time.Minute, true), plan.APIServerUnreachableReason, "No answer", destructive},
 		"a lasting silence without S3": {
-			outage(plan.NoAnswer, plan.APIServerUnreachableReason, plan.Lasting, false), plan.APIServerUnreachableReason, "Bring back.*--cluster-reset", "restore"},
+			outage(plan.NoAnswer, plan.APIServerUnreachableReason, plan.Lasting, false), plan.APIServerUnreachableReason, "Bring back.*address has changed.*k3s recover", "restore"},
 		"a lost quorum": {
-			outage(plan.NoLeader, plan.QuorumLostReason, plan.Lasting, true), plan.QuorumLostReason, `Bring back.*--cluster-reset --server "".*restore a snapshot`, "delete"},
+			outage(plan.NoLeader, plan.QuorumLostReason, plan.Lasting, true), plan.QuorumLostReason, `Bring back.*clusterctl k3s recover CLUSTER --from MACHINE.*restore a snapshot`, "delete"},
 		"a held upgrade does not hide a silent cluster": {func(s *plan.State) {
 			outage(plan.NoAnswer, plan.APIServerUnreachableReason, 0, true)(s)
 			s.Machines, s.Hold = s.Machines[:1], &plan.Hold{Why: *plan.Because(plan.SnapshotFailedReason, "The upgrade waits for a snapshot")}

@@ -31,13 +31,19 @@ func (s *State) decideWithoutMembers() Action {
 			return wait(why.prefixed("The servers that have run are being deleted, and Machine " + staying[0].Name + " has not taken over" + staying[0].progress() + putOneBack))
 		}
 	}
+	if moved := s.movedServer(); moved != nil && (s.Etcd.Outage == NoAnswer || s.Etcd.Outage == NoLeader) {
+		return wait(moved)
+	}
 	if (s.Etcd.Outage != NoAnswer && s.Etcd.Outage != NoLeader) || s.SilentFor < Lasting {
 		return wait(why)
 	}
-	remedy := "That has lasted over " + lastingText + ". Bring back the servers' hosts and the way to them, and all else resumes by itself"
+	remedy := "That has lasted over " + lastingText + ". Bring back the servers' hosts and the way to them, and all else resumes by itself. " +
+		"A server whose address has changed does not start until it has the old one back"
 	// A member without a leader shows that there are other voters, even if they have no Machine.
 	if len(s.Machines) > 1 || s.Etcd.Outage == NoLeader {
-		remedy += `. If most hosts are gone for good, stop k3s on one that is left, run k3s server --cluster-reset --server "" there, and start k3s again: that keeps its data`
+		remedy += ". If most hosts or their addresses are gone for good, run " + s.recoverCommand() + " for a server that is left: that keeps its data"
+	} else {
+		remedy += ". If that address is gone for good, run " + s.recoverCommand() + ": that keeps its data"
 	}
 	if s.canRestore() {
 		remedy += ". Only if no server's data is left, restore a snapshot from S3 with clusterctl k3s restore, which loses what was written since"

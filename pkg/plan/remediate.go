@@ -36,6 +36,7 @@ func (s *State) CannotRemediate(m Machine) *Why {
 	if why == nil && s.Initialized {
 		why = cmp.Or(s.Etcd.Unreadable, s.RefusesWrites(), s.NodesUnreadable, s.cannotDelete(m))
 	}
+	why = cmp.Or(why, s.awaitsNewAddress(m))
 	// A fault that all servers share would otherwise get them deleted one after the other, before any is replaced.
 	if why == nil && s.Serves(m) && len(s.Machines) < s.Spec.Replicas {
 		why = Awaiting(WaitingForServerReason, "It still serves, so the missing servers are made first")

@@ -20,6 +20,8 @@ const (
 type State struct {
 	Now  time.Time
 	Spec Spec
+	// Cluster is its name, for the commands that messages give.
+	Cluster string
 
 	// Deleting is true when the control plane itself is being deleted; Workers then counts what must go first.
 	Deleting bool
@@ -90,6 +92,8 @@ type Machine struct {
 	// HostNames and Addresses find its etcd member while its Node is not known.
 	HostNames []string
 	Addresses []string
+	// MemberAddress is the one of its Addresses that its member had when it was last healthy. It is empty if none ever was.
+	MemberAddress string
 	// HasUserData is true once the host may be booting.
 	HasUserData bool
 	// Progress is what Cluster API says that the Machine waits for.
@@ -164,6 +168,10 @@ type Member struct {
 	Problem string
 	// Expiry is that of the certificate which the member showed.
 	Expiry time.Time
+	// Database is zero unless the member itself has answered.
+	Database Database
+	// AnswersAt is the one other address at which an unhealthy member was found, or empty.
+	AnswersAt string
 
 	// RemovalRequested is true while k3s has yet to act on our request to remove the member.
 	RemovalRequested bool
@@ -173,6 +181,14 @@ type Member struct {
 	Machine   string
 	Node      string
 	NodeReady bool
+}
+
+// Database is a member's file, in bytes.
+type Database struct {
+	// Size counts against the Quota. InUse is what a defragmentation would leave of it.
+	Size, InUse int64
+	// Quota is 0 if it is not known, and negative if there is none.
+	Quota int64
 }
 
 // MemberHistory is what earlier probes have shown of a voter.

@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
@@ -110,6 +111,18 @@ func (a *Actor) KeepNotes(ctx context.Context, o *observe.Observation, d *decisi
 		noted, _ := plan.ExpiryOf(machine)
 		if member := d.State.MemberOf(machine.Name); member != nil && !member.Expiry.IsZero() && !member.Expiry.Equal(noted) {
 			err = errors.Join(err, s.annotate(ctx, machine.DeepCopy(), member.Expiry.UTC().Format(time.RFC3339), clusterv1.MachineCertificatesExpiryDateAnnotation))
+		}
+		if address := d.State.AddressToNote(machine.Name); address != "" {
+			err = errors.Join(err, s.annotate(ctx, machine.DeepCopy(), address, controlplanev1.MemberAddressAnnotation))
+		}
+	}
+	if !o.Facts.Managed() {
+		return err
+	}
+	readings := a.Prober.Readings(s.request)
+	for _, worker := range o.K3sWorkers() {
+		if read := readings.Of(worker.Name, worker.Created).Expiry; !read.IsZero() && (worker.Estimated || !read.Equal(worker.Expiry)) {
+			err = errors.Join(err, s.annotate(ctx, o.Machine(worker.Name).DeepCopy(), read.UTC().Format(time.RFC3339), clusterv1.MachineCertificatesExpiryDateAnnotation))
 		}
 	}
 	return err

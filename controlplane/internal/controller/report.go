@@ -13,8 +13,10 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/status"
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/k3skeys"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
@@ -41,6 +43,7 @@ func (r *reconciler) report(ctx context.Context, request ctrl.Request, round *ro
 		r.Recorder.Eventf(round.ControlPlane, nil, corev1.EventTypeWarning, why.Reason, string(plan.Wait), "%.1000s", why.Message)
 	}
 
+	metrics.NoteDatabases(request.NamespacedName, round.State.Etcd.Members, round.Probe.Finished)
 	facts := r.statusFacts(request, &shown)
 	facts.UpkeepErr = upkeepErr
 	var errs []error
@@ -105,6 +108,9 @@ func (r *round) snapshots(undelivered *plan.Why) status.Snapshots {
 	return facts
 }
 
+// maxCertificates is what status.certificates holds. The workers that expire last are left out.
+const maxCertificates = 200
+
 func (r *round) certificates() (all []controlplanev1.CertificateStatus) {
 	for _, machine := range r.Servers {
 		expiry, estimated := plan.ExpiryOf(machine)
@@ -121,6 +127,11 @@ func (r *round) certificates() (all []controlplanev1.CertificateStatus) {
 		if chain, err := certutil.ParseCertsPEM(r.Admin.CertData); err == nil {
 			all = append(all, controlplanev1.CertificateStatus{Kind: "Secret", Name: r.Secrets[credentials.Kubeconfig].Name, Expiry: metav1.NewTime(chain[0].NotAfter)})
 		}
+	}
+	workers := r.K3sWorkers()
+	slices.SortFunc(workers, func(a, b decision.Worker) int { return cmp.Or(a.Expiry.Compare(b.Expiry), cmp.Compare(a.Name, b.Name)) })
+	for _, worker := range workers[:min(len(workers), max(0, maxCertificates-len(all)))] {
+		all = append(all, controlplanev1.CertificateStatus{Kind: "Machine", Name: worker.Name, Expiry: metav1.NewTime(worker.Expiry), Estimated: &worker.Estimated})
 	}
 	return all
 }

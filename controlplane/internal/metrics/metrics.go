@@ -1,4 +1,4 @@
-// Package metrics serves what the control planes' statuses say, read from the cache at each scrape.
+// Package metrics serves what the control planes' statuses say, read from the cache at each scrape, and the sizes of etcd's databases.
 package metrics
 
 import (
@@ -39,7 +39,10 @@ var (
 	voterCount       = describe("kthrees_etcd_voters", "How many voters etcd has, or 0 if that is not known.")
 	lastSnapshot     = describe("kthrees_last_snapshot_timestamp_seconds", "When the newest good snapshot was taken.", "place")
 	snapshotsCurrent = describe("kthrees_snapshots_current", "Whether snapshots neither fail nor are overdue.")
-	expiry           = describe("kthrees_certificate_expiry_timestamp_seconds", "When a server's certificates, or a CA, expire.", "kind", "name")
+	expiry           = describe("kthrees_certificate_expiry_timestamp_seconds", "When a node's certificates, or a CA, expire.", "kind", "name")
+	databaseSize     = describe("kthrees_etcd_database_size_bytes", "The size of a member's database, which counts against its quota.", "machine")
+	databaseInUse    = describe("kthrees_etcd_database_in_use_bytes", "What a defragmentation would leave of a member's database.", "machine")
+	databaseQuota    = describe("kthrees_etcd_database_quota_bytes", "The size at which a member makes etcd refuse writes.", "machine")
 )
 
 // Setup serves the metrics for as long as this replica leads, so that no cluster is counted twice.
@@ -64,15 +67,23 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(available, err)
 	}
 	// One repeated series would fail the whole scrape.
-	seen := map[client.ObjectKey]bool{}
+	seen, probed := map[client.ObjectKey]bool{}, databases.current()
 	for i := range list.Items {
 		controlPlane := &list.Items[i]
 		cluster := client.ObjectKey{Namespace: controlPlane.Namespace, Name: cmp.Or(controlPlane.Labels[clusterv1.ClusterNameLabel], controlPlane.Name)}
 		if c.filter.Admits(controlPlane) && controlPlane.DeletionTimestamp.IsZero() && !seen[cluster] {
 			seen[cluster] = true
-			collect(controlPlane, func(desc *prometheus.Desc, value int64, labels ...string) {
+			gauge := func(desc *prometheus.Desc, value int64, labels ...string) {
 				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), append([]string{cluster.Namespace, cluster.Name}, labels...)...)
-			})
+			}
+			collect(controlPlane, gauge)
+			for _, member := range probed[client.ObjectKeyFromObject(controlPlane)].members {
+				gauge(databaseSize, member.Database.Size, member.Machine)
+				gauge(databaseInUse, member.Database.InUse, member.Machine)
+				if member.Database.Quota > 0 {
+					gauge(databaseQuota, member.Database.Quota, member.Machine)
+				}
+			}
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 // ControlPlane reads a control plane and its Cluster, which is nil while it has none.
@@ -88,6 +90,23 @@ func isControlledBy(obj client.Object, controlPlane *controlplanev1.KThreesContr
 func IsServer(obj client.Object) bool {
 	_, labelled := obj.GetLabels()[clusterv1.MachineControlPlaneLabel]
 	return labelled
+}
+
+// K3sWorkers gives the workers that run k3s and have a Node.
+func (o *Observation) K3sWorkers() (workers []decision.Worker) {
+	for _, machine := range o.Workers {
+		info := machine.Status.NodeInfo
+		runsK3s := machine.Spec.Bootstrap.ConfigRef.GroupKind() == desired.ConfigKind.GroupKind() || (info != nil && strings.Contains(info.KubeletVersion, "k3s"))
+		if !runsK3s || !machine.Status.NodeRef.IsDefined() || !machine.DeletionTimestamp.IsZero() {
+			continue
+		}
+		worker := decision.Worker{Name: machine.Name, Node: machine.Status.NodeRef.Name, Created: machine.CreationTimestamp.Time}
+		if worker.Expiry, worker.Estimated = plan.ExpiryOf(machine); IsHeardFrom(machine) {
+			worker.AliveSince = conditions.Get(machine, clusterv1.MachineNodeReadyCondition).LastTransitionTime.Time
+		}
+		workers = append(workers, worker)
+	}
+	return workers
 }
 
 // AwaitsNode stays false once a Machine's Node has been usable. From then on, the Machine's own conditions speak.

@@ -87,6 +87,7 @@ func Describe(machine *clusterv1.Machine) plan.Machine {
 		Node:          machine.Status.NodeRef.Name,
 		ProviderID:    machine.Spec.ProviderID,
 		HostNames:     []string{machine.Name, machine.Spec.InfrastructureRef.Name},
+		MemberAddress: machine.Annotations[controlplanev1.MemberAddressAnnotation],
 		HasUserData:   ptr.Deref(machine.Spec.Bootstrap.DataSecretName, "") != "",
 		Progress:      progress(machine),
 		Chosen:        has(clusterv1.DeleteMachineAnnotation),

@@ -9,10 +9,13 @@ import (
 
 	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -24,6 +27,8 @@ const (
 	// snapshotGrace is how long a snapshot may take to be saved, uploaded and seen.
 	snapshotGrace = 10 * time.Minute
 	expiryWarning = 30 * plan.Day
+
+	mebibyte = 1 << 20
 )
 
 // Snapshots is what is known of a cluster's etcd snapshots.
@@ -42,9 +47,9 @@ type Snapshots struct {
 
 func (f Facts) setRecovery(controlPlane *controlplanev1.KThreesControlPlane) {
 	status := &controlPlane.Status
-	status.Certificates, status.EtcdMembers = f.Certificates, f.etcdMembers()
+	status.Certificates, status.EtcdMembers = f.Certificates, f.etcdMembers(status.EtcdMembers)
 	if len(f.Certificates) > 0 {
-		conditions.Set(controlPlane, trueUnless(controlplanev1.CertificatesValidCondition, validReason, f.expiring()))
+		conditions.Set(controlPlane, trueUnless(controlplanev1.CertificatesValidCondition, validReason, f.certificateTrouble(&controlPlane.Spec)))
 	}
 
 	if entry := f.Restore; entry != nil {
@@ -104,8 +109,21 @@ func (f Facts) snapshotTrouble(last *controlplanev1.SnapshotStatus) *plan.Why {
 	return nil
 }
 
-func (f Facts) expiring() *plan.Why {
-	first := slices.MinFunc(f.Certificates, func(a, b controlplanev1.CertificateStatus) int { return a.Expiry.Compare(b.Expiry.Time) })
+func byExpiry(a, b controlplanev1.CertificateStatus) int { return a.Expiry.Compare(b.Expiry.Time) }
+
+// certificateTrouble names a blocked renewal, unless a Secret expires sooner and needs attention too.
+func (f Facts) certificateTrouble(spec *controlplanev1.KThreesControlPlaneSpec) *plan.Why {
+	renews, first := update.PolicyOf(spec).RenewCertificates, slices.MinFunc(f.Certificates, byExpiry)
+	expiring := f.expiring(first, renews)
+	nodes := slices.DeleteFunc(slices.Clone(f.Certificates), func(c controlplanev1.CertificateStatus) bool { return c.Kind != "Machine" })
+	if !renews || len(nodes) == 0 || (expiring != nil && first.Kind != "Machine") {
+		return expiring
+	}
+	node := slices.MinFunc(nodes, byExpiry)
+	return cmp.Or(decision.RenewalBlocked(spec.Rollout.Maintenance, node.Name, node.Expiry.Time, f.State.Now), expiring)
+}
+
+func (f Facts) expiring(first controlplanev1.CertificateStatus, renews bool) *plan.Why {
 	when := first.Expiry.UTC().Format(time.RFC3339)
 	switch {
 	case first.Expiry.Sub(f.State.Now) > expiryWarning:
@@ -116,10 +134,30 @@ func (f Facts) expiring() *plan.Why {
 	case first.Kind == "Secret":
 		return plan.Because(expiringReason, "The CA in Secret %s expires at %s. Rotate it with k3s certificate rotate-ca, and put the new one in the Secret", first.Name, when)
 	}
-	return plan.Because(expiringReason, "The certificates of Machine %s expire at %s. Restart k3s there, or set spec.rollout.before.certificatesExpiryDays", first.Name, when)
+	if ptr.Deref(first.Estimated, false) {
+		when += " at the earliest; they could not be read"
+	}
+	remedy := "Set spec.rollout.inPlace.renewCertificates to true to have them renewed, or restart k3s there"
+	if renews {
+		remedy = "The restart that renews them is due. See the condition NodesUpdated for what it waits for, or restart k3s there"
+	} else if f.State.Machine(first.Name) != nil {
+		remedy += ". spec.rollout.before.certificatesExpiryDays has the server replaced instead"
+	}
+	return plan.Because(expiringReason, "The certificates of Machine %s expire at %s. %s", first.Name, when, remedy)
 }
 
-func (f Facts) etcdMembers() (all []controlplanev1.EtcdMemberStatus) {
+// databaseMiB rounds a size up to the next step. What status shows stays while it is up to two steps too high,
+// so that a size near a step's edge causes no writes.
+func databaseMiB(size int64, shown *int64) *int64 {
+	const step = 16
+	exact := (size + mebibyte - 1) / mebibyte
+	if shown != nil && *shown >= exact && *shown-exact < 2*step {
+		return shown
+	}
+	return new((exact + step - 1) / step * step)
+}
+
+func (f Facts) etcdMembers(shown []controlplanev1.EtcdMemberStatus) (all []controlplanev1.EtcdMemberStatus) {
 	for _, member := range f.State.Etcd.Members {
 		status := controlplanev1.EtcdMemberStatus{Name: cmp.Or(member.Name, fmt.Sprintf("%x", member.ID)), Machine: member.Machine, Role: "Voter"}
 		if member.Leader {
@@ -129,6 +167,15 @@ func (f Facts) etcdMembers() (all []controlplanev1.EtcdMemberStatus) {
 		}
 		if member.Health != plan.Unknown {
 			status.Healthy = new(member.Health == plan.Healthy)
+		}
+		// In some egress modes each probe reaches another member, so the last known size stays.
+		if i := slices.IndexFunc(shown, func(m controlplanev1.EtcdMemberStatus) bool { return m.Name == status.Name }); i >= 0 {
+			status.DatabaseMiB, status.QuotaMiB = shown[i].DatabaseMiB, shown[i].QuotaMiB
+		}
+		if db := member.Database; db.Size > 0 {
+			if status.DatabaseMiB, status.QuotaMiB = databaseMiB(db.Size, status.DatabaseMiB), nil; db.Quota > 0 {
+				status.QuotaMiB = new(db.Quota / mebibyte)
+			}
 		}
 		all = append(all, status)
 	}

@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -44,10 +47,55 @@ func (t Target) MoveLeader(ctx context.Context, leader, successor plan.Member) e
 
 // DisarmAlarm clears one alarm.
 func (t Target) DisarmAlarm(ctx context.Context, etcd plan.Etcd, alarm plan.Alarm) error {
-	return t.change(ctx, healthyVoters(etcd, alarm.MemberID), func(ctx context.Context, etcd *clientv3.Client) error {
+	return t.change(ctx, healthyVoters(etcd, 0), func(ctx context.Context, etcd *clientv3.Client) error {
 		_, err := etcd.AlarmDisarm(ctx, &clientv3.AlarmMember{MemberID: alarm.MemberID, Alarm: etcdserverpb.AlarmType(etcdserverpb.AlarmType_value[string(alarm.Kind)])})
 		return err
 	})
+}
+
+// UpdateMemberAddress has etcd list a member where it now answers, with the peer URL that k3s there expects.
+func (t Target) UpdateMemberAddress(ctx context.Context, etcd plan.Etcd, member plan.Member) error {
+	return t.change(ctx, healthyVoters(etcd, member.ID), func(ctx context.Context, etcd *clientv3.Client) error {
+		_, err := etcd.MemberUpdate(ctx, member.ID, []string{"https://" + net.JoinHostPort(member.AnswersAt, "2380")})
+		return err
+	})
+}
+
+// defragmentationTimeout lets a slow flash card rewrite a database of etcd's default quota.
+const defragmentationTimeout = 15 * time.Minute
+
+// Defragment rewrites one member's database, and gives its size afterwards. The member serves nothing meanwhile.
+func (t Target) Defragment(ctx context.Context, member plan.Member) (after plan.Database, err error) {
+	route, err := t.direct()
+	if err != nil {
+		return after, err
+	}
+	host := member.Address
+	if t.egress == egressTunnelled {
+		host = loopback[0]
+	}
+	// Connections are tried one after the other, and the order is sent only once.
+	for attempt, sent := 0, false; attempt < attempts && !sent; attempt++ {
+		ctx, cancel := context.WithTimeout(ctx, defragmentationTimeout)
+		unanswered := time.AfterFunc(stepTimeout, cancel)
+		after, err = askMember(ctx, route, host, func(etcd session) (plan.Database, error) {
+			if status, err := etcd.status(ctx); err != nil || status.id != member.ID {
+				return plan.Database{}, cmp.Or(err, errors.New("another member has its address"))
+			}
+			sent = unanswered.Stop()
+			if _, err := etcd.Defragment(ctx, ""); err != nil {
+				return plan.Database{}, err
+			}
+			status, err := etcd.status(ctx)
+			return status.database, err
+		})
+		unanswered.Stop()
+		cancel()
+	}
+	if err != nil {
+		return plan.Database{}, fmt.Errorf("member %s: %w", member, err)
+	}
+	return after, nil
 }
 
 func healthyVoters(etcd plan.Etcd, except uint64) (addresses []string) {

@@ -37,6 +37,7 @@ type memberStatus struct {
 	id, leader, term uint64
 	revision         int64
 	expiry           time.Time
+	database         plan.Database
 }
 
 func (s session) status(ctx context.Context) (memberStatus, error) {
@@ -45,6 +46,7 @@ func (s session) status(ctx context.Context) (memberStatus, error) {
 		return memberStatus{}, err
 	}
 	status := memberStatus{id: answer.Header.MemberId, leader: answer.Leader, term: answer.RaftTerm, revision: answer.Header.Revision, expiry: s.expiry}
+	status.database = plan.Database{Size: answer.DbSize, InUse: answer.DbSizeInUse, Quota: answer.DbSizeQuota}
 	if status.leader == 0 {
 		return status, errNoLeader
 	}
@@ -99,6 +101,8 @@ func askMember[T any](ctx context.Context, route *directRoute, host string, ask 
 
 	etcd, err := clientv3.New(clientv3.Config{
 		Context: ctx, Endpoints: []string{"http://" + address}, Logger: zap.NewNop(),
+		// A load balancer would cut the connection of a long defragmentation as idle.
+		DialKeepAliveTime: 20 * time.Second, DialKeepAliveTimeout: time.Minute,
 		DialOptions: []grpc.DialOption{grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return conn, nil })},
 	})
 	if err != nil {

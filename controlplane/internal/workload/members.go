@@ -63,7 +63,7 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 		if !slices.Contains(loopback, host) && !mayDial() {
 			host = loopback[0]
 		}
-		found, err := askMember(ctx, r, host, func(etcd session) (membership, error) { return etcd.membership(ctx) })
+		found, err := askMember(ctx, r, host, func(etcd session) (membership, error) { return etcd.membership(ctx, r.target.newAddresses) })
 		if errors.Is(err, errNoLeader) {
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -80,6 +80,9 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 		for i, member := range found.members {
 			if found.members[i].Leader = member.ID == found.leader; !member.Learner && member.Health == plan.Unknown {
 				probes.Go(func() { r.checkHealth(ctx, &found.members[i], found.isCorrupt()) })
+				if addresses := r.target.newAddresses[member.ID]; len(addresses) > 0 {
+					probes.Go(func() { found.members[i].AnswersAt = r.find(ctx, member.ID, addresses) })
+				}
 			}
 		}
 		probes.Wait()
@@ -87,7 +90,7 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 	return found, nil, nil
 }
 
-func (s session) membership(ctx context.Context) (found membership, err error) {
+func (s session) membership(ctx context.Context, moved map[uint64][]string) (found membership, err error) {
 	if found.memberStatus, err = s.status(ctx); err != nil {
 		return found, err
 	}
@@ -109,13 +112,36 @@ func (s session) membership(ctx context.Context) (found membership, err error) {
 		switch {
 		case slices.Contains(found.alarms, plan.Alarm{Kind: plan.Corrupt, MemberID: listed.ID}):
 			member.Health, member.Problem = plan.Unhealthy, "holds corrupt data"
+		// A member that may have moved could be answering at its new address, so it is asked at the listed one.
+		case len(moved[listed.ID]) > 0:
 		// This spares the member that gave the list a second connection.
 		case listed.ID == found.id && !listed.IsLearner && (found.isCorrupt() || s.readThroughQuorum(ctx) == nil):
-			member.Health, member.Expiry = plan.Healthy, found.expiry
+			member.Health, member.Expiry, member.Database = plan.Healthy, found.expiry, found.database
 		}
 		found.members = append(found.members, member)
 	}
 	return found, nil
+}
+
+// find gives the address at which a member answers under its own ID, if that is exactly one of these.
+func (r *directRoute) find(ctx context.Context, id uint64, addresses []string) string {
+	answers := make([]string, len(addresses))
+	var probes sync.WaitGroup
+	for i, address := range addresses {
+		probes.Go(func() {
+			status, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
+				return askMember(ctx, r, address, func(etcd session) (memberStatus, error) { return etcd.status(ctx) })
+			})
+			if err == nil && status.id == id {
+				answers[i] = address
+			}
+		})
+	}
+	probes.Wait()
+	if answers = slices.DeleteFunc(answers, func(address string) bool { return address == "" }); len(answers) != 1 {
+		return ""
+	}
+	return answers[0]
 }
 
 // checkHealth asks a voter at its own address. Under the alarm CORRUPT no member serves a read, so having a leader must do.
@@ -140,7 +166,7 @@ func (r *directRoute) checkHealth(ctx context.Context, member *plan.Member, corr
 	})
 	switch {
 	case err == nil:
-		member.Health, member.Expiry = plan.Healthy, status.expiry
+		member.Health, member.Expiry, member.Database = plan.Healthy, status.expiry, status.database
 	case errors.Is(err, errNoLeader):
 		member.Health, member.Problem = plan.Unhealthy, "is cut off from the leader"
 	case asked.Load():

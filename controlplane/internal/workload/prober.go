@@ -45,6 +45,9 @@ type cluster struct {
 	watcher *clusterWatcher
 	// stalledLeases is set by the watcher.
 	stalledLeases string
+	// newAddresses is set by LookFor.
+	newAddresses map[uint64][]string
+	readings     probe.Readings
 }
 
 // Start implements source.Source.
@@ -168,6 +171,7 @@ func due(request ctrl.Request, last time.Time, interval time.Duration) time.Time
 
 // informed adds to a target what earlier probes and the watcher have found.
 func (c *cluster) informed(target Target) Target {
+	target.newAddresses = c.newAddresses
 	if target.stalledLeases = c.stalledLeases; c.latest != nil {
 		target.egress = c.latest.egress
 	}

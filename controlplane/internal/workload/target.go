@@ -52,6 +52,8 @@ type Target struct {
 	egress egress
 	// stalledLeases is the version at which the cluster watcher saw the API servers' Leases stop, or empty.
 	stalledLeases string
+	// newAddresses gives, by member, where else to look for it.
+	newAddresses map[uint64][]string
 	// parsedTLS lets a probe parse Admin's keys once for all its connections.
 	parsedTLS *tls.Config
 }

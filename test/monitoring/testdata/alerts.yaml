@@ -25,6 +25,10 @@ tests:
       - {series: 'kthrees_control_plane_available{cluster_name="updating"}', values: 0+0x80}
       - {series: 'kthrees_etcd_voters{cluster_name="updating"}', values: 3+0x80}
       - {series: 'kthrees_etcd_quorum_margin{cluster_name="updating"}', values: 0+0x40 -1+0x39}
+      - {series: 'kthrees_etcd_database_size_bytes{cluster_name="ill", machine="a"}', values: 810+0x80}
+      - {series: 'kthrees_etcd_database_quota_bytes{cluster_name="ill", machine="a"}', values: 1000+0x80}
+      - {series: 'kthrees_etcd_database_size_bytes{cluster_name="well", machine="a"}', values: 790+0x80}
+      - {series: 'kthrees_etcd_database_quota_bytes{cluster_name="well", machine="a"}', values: 1000+0x80}
     promql_expr_test:
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
         eval_time: 10h
@@ -35,6 +39,7 @@ tests:
           - {labels: '{alertname="KThreesUpdateFailed", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesSnapshotsFailing", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesCertificateExpiring", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesEtcdNearQuota", cluster_name="ill"}', value: 1}
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
         eval_time: 60h
         exp_samples:
@@ -45,3 +50,4 @@ tests:
           - {labels: '{alertname="KThreesSnapshotsFailing", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesSnapshotOld", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesCertificateExpiring", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesEtcdNearQuota", cluster_name="ill"}', value: 1}
