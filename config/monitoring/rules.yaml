@@ -51,8 +51,9 @@ groups:
         annotations:
           summary: "The certificates of {{ $labels.kind }} {{ $labels.name }} in {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} expire within 30 days."
       - alert: KThreesEtcdNearQuota
-        expr: kthrees_etcd_database_size_bytes / kthrees_etcd_database_quota_bytes > 0.8
+        # In some egress modes each probe reaches another member, so no member's own series lasts.
+        expr: max by (cluster_namespace, cluster_name) (kthrees_etcd_database_size_bytes / kthrees_etcd_database_quota_bytes) > 0.8
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "etcd on Machine {{ $labels.machine }} of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has used over 80% of its quota, at which it refuses writes."
+          summary: "etcd of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has used over 80% of its quota, at which it refuses writes."

@@ -1,10 +1,18 @@
 package workload
 
 import (
+	"encoding/json"
+	"encoding/pem"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"path"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 )
 
 func TestAKubeletIsDialledOnlyWhereNoTunnelBreaks(t *testing.T) {
@@ -27,4 +35,37 @@ func TestAKubeletIsDialledOnlyWhereNoTunnelBreaks(t *testing.T) {
 			NewWithT(t).Expect(kubeletAddresses(node)).To(Equal(c.want))
 		})
 	}
+}
+
+// The endpoint stands in for a k3s server, and for the kubelet behind its tunnel. Its certificate is for example.com.
+func TestAKubeletsCertificateCountsOnlyIfItIsThatNodes(t *testing.T) {
+	var endpoint *httptest.Server
+	endpoint = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodConnect {
+			node := corev1.Node{Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}}
+			node.Name, node.Status.DaemonEndpoints.KubeletEndpoint.Port = path.Base(r.URL.Path), 10250
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(node)
+			return
+		}
+		kubelet, err := net.Dial("tcp", endpoint.Listener.Addr().String())
+		if err != nil {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		defer kubelet.Close()
+		w.WriteHeader(http.StatusOK)
+		if caller, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			defer caller.Close()
+			go func() { _, _ = io.Copy(caller, kubelet) }()
+			_, _ = io.Copy(kubelet, caller)
+		}
+	}))
+	defer endpoint.Close()
+	g, target := NewWithT(t), Target{Admin: &rest.Config{Host: endpoint.URL}}
+	target.Admin.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: endpoint.Certificate().Raw})
+
+	g.Expect(target.KubeletExpiry(t.Context(), "example.com")).To(Equal(endpoint.Certificate().NotAfter))
+	_, err := target.KubeletExpiry(t.Context(), "other")
+	g.Expect(err).To(MatchError(ContainSubstring("not other")))
 }
