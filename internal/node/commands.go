@@ -57,8 +57,12 @@ func (u *update) runPostCommands(ctx context.Context) (phase, error) {
 func (u *update) runUndoCommands(ctx context.Context) (phase, error) {
 	ctx, cancel := context.WithTimeout(ctx, u.timeout())
 	defer cancel()
+	outcome := nodeplan.Undone
+	if u.ForwardOnly {
+		outcome = nodeplan.Unhealthy
+	}
 	for u.PostStarted < len(u.plan.PostCommands) && ctx.Err() == nil {
-		failure, err := u.runNext(ctx, "postCommands", u.plan.PostCommands, &u.PostStarted, "KTHREES_OUTCOME="+string(nodeplan.Undone))
+		failure, err := u.runNext(ctx, "postCommands", u.plan.PostCommands, &u.PostStarted, "KTHREES_OUTCOME="+string(outcome))
 		if err != nil {
 			return "", err
 		}

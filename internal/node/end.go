@@ -45,7 +45,7 @@ func (u *update) close(ctx context.Context) error {
 	}
 	if _, stored := h.result(u.ID); !stored {
 		h.Results = appendRecent(h.Results, record{ID: u.ID, Result: u.Result})
-		if u.Result.State == nodeplan.Succeeded {
+		if u.changesStay() {
 			h.remember(u.plan.Files)
 		}
 		if err := save(u.Node, historyFile, h); err != nil {
@@ -58,6 +58,11 @@ func (u *update) close(ctx context.Context) error {
 	}
 	u.Log.Print("deleted the plan")
 	return durable.Remove(u.own(journalFile))
+}
+
+// changesStay reports whether the plan ends with its new files in place.
+func (u *update) changesStay() bool {
+	return u.Result.State == nodeplan.Succeeded || u.ForwardOnly && u.Switched
 }
 
 func (h *history) remember(files []nodeplan.File) {
@@ -73,13 +78,16 @@ func (h *history) remember(files []nodeplan.File) {
 	}
 }
 
-// retire removes the program's service, unless the next plan has started meanwhile.
+// retire removes the program's service, unless the guard needs it or the next plan has started meanwhile.
 func (n Node) retire(ctx context.Context) error {
 	unlock, err := n.lock(ctx, stateLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	if n.isGuarded() {
+		return nil
+	}
 	if durable.Exists(n.own(journalFile)) {
 		return errors.New("another plan has started, for which this program must run again")
 	}
@@ -89,9 +97,9 @@ func (n Node) retire(ctx context.Context) error {
 // keepPrevious makes what this plan has replaced the one previous version. A plan that has replaced nothing leaves the earlier one.
 func (u *update) keepPrevious() error {
 	kept, store := map[string]string{}, u.datastore(u.ID)
-	if u.Result.State == nodeplan.Succeeded {
+	if u.changesStay() {
 		for i, s := range u.Swaps {
-			if s.Old != "" {
+			if s.Old != "" && !s.Secret {
 				kept[fmt.Sprintf("%d-%s", i, filepath.Base(s.Target))] = s.Old
 			}
 		}

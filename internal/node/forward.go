@@ -79,6 +79,7 @@ func (u *update) adopt(w work) {
 	if running := u.Baseline.KubeletVersion; u.plan.K3s != nil && running != "" && running != u.wantedVersion() {
 		u.Restart = true
 	}
+	u.EarlierBackups = u.certificateBackups()
 	u.Swaps, u.Directories, u.Reload = nil, nil, false
 	for i, c := range w.changes {
 		u.Swaps = append(u.Swaps, newSwap(u.ID, i, c))
@@ -99,16 +100,36 @@ func (u *update) wantedVersion() string {
 }
 
 func (u *update) switchOver(context.Context) (phase, error) {
-	var err error
-	if u.SaveDatastore {
-		err = u.restart(u.saveAndSwap)
-	} else if err = u.swapFiles(); err == nil && u.Restart {
-		err = u.restart(func() error { return nil })
-	}
-	if err != nil {
+	if err := u.putToUse(); err != nil {
 		return u.undo(fmt.Errorf("the new files could not be put to use: %w", err)), nil
 	}
+	if !u.needsVerifying() {
+		return postCommands, nil
+	}
 	return verifying, nil
+}
+
+func (u *update) putToUse() error {
+	if err := u.postGuard(); err != nil {
+		return err
+	}
+	if u.SaveDatastore {
+		return u.restart(func() error {
+			if err := u.saveAndSwap(); err != nil {
+				return err
+			}
+			return u.dropCredentials()
+		})
+	}
+	if err := u.swapFiles(); err != nil || !u.Restart {
+		return err
+	}
+	return u.restart(u.dropCredentials)
+}
+
+// needsVerifying is false for an operation's plan that changes only what k3s reads at its next start. The node's health says nothing about that.
+func (u *update) needsVerifying() bool {
+	return u.Restart || len(u.plan.Files) > 0 || len(u.plan.PreCommands) > 0 || u.plan.Token == nil && !u.ForwardOnly
 }
 
 // saveAndSwap goes by the binary, since after a power cut the host starts k3s with whatever is in place. While that is the old binary,
@@ -135,6 +156,7 @@ func (u *update) swapFiles() error {
 		u.Log.Printf("changed %s", s.Target)
 		labelled = append(labelled, s.Target)
 	}
+	u.Switched = true
 	u.relabel(labelled)
 	return u.reloadUnits()
 }
@@ -164,7 +186,13 @@ func (u *update) verifyHealth(ctx context.Context) (phase, error) {
 	if err := u.record(); err != nil {
 		return "", err
 	}
-	if err := u.awaitHealth(ctx, u.wantedVersion()); err != nil {
+	var err error
+	if u.renewsCredentials() {
+		err = u.awaitCredentials(ctx)
+	} else {
+		err = u.awaitHealth(ctx, u.wantedVersion())
+	}
+	if err != nil {
 		return u.undo(fmt.Errorf("the node did not become healthy: %w", err)), nil
 	}
 	return postCommands, nil

@@ -62,6 +62,11 @@ type journal struct {
 	SaveDatastore bool     `json:"saveDatastore,omitempty"`
 	Restart       bool     `json:"restart,omitempty"`
 	Reload        bool     `json:"reload,omitempty"`
+	ForwardOnly   bool     `json:"forwardOnly,omitempty"`
+	// Switched is true once every swap has been applied.
+	Switched bool `json:"switched,omitempty"`
+	// EarlierBackups are the copies of a server's certificates that the host had before the plan.
+	EarlierBackups []string `json:"earlierBackups,omitempty"`
 
 	Datastore datastoreProgress `json:"datastore,omitzero"`
 

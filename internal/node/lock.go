@@ -17,6 +17,8 @@ const (
 	stateLock = "state.lock"
 	// runLock is held by the process that carries out the plan.
 	runLock = "run.lock"
+	// watchLock is held by the process that watches k3s for the guard.
+	watchLock = "watch.lock"
 )
 
 // lock tries at least once, and until the context ends. The kernel releases the lock of a process that dies.
@@ -41,12 +43,21 @@ func (n Node) lock(ctx context.Context, name string) (unlock func(), err error) 
 	}
 }
 
-func (n Node) isLocked(name string) bool {
+// tryLock does not wait. ok is false, with no error, if another holds the lock.
+func (n Node) tryLock(name string) (unlock func(), ok bool, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	unlock, err := n.lock(ctx, name)
-	if err == nil {
+	unlock, err = n.lock(ctx, name)
+	if errors.Is(err, context.Canceled) {
+		return nil, false, nil
+	}
+	return unlock, err == nil, err
+}
+
+func (n Node) isLocked(name string) bool {
+	unlock, ok, err := n.tryLock(name)
+	if ok {
 		unlock()
 	}
-	return errors.Is(err, context.Canceled)
+	return !ok && err == nil
 }

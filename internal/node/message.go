@@ -43,6 +43,9 @@ func (u *update) withFatalLine(failure error) error {
 // secrets gives the credentials that k3s could have quoted.
 func (u *update) secrets() []string {
 	var secrets []string
+	if token := u.plan.Token; token != nil {
+		secrets = append(secrets, token.Password, token.AgentPassword)
+	}
 	files := u.configFiles()
 	// Each file is read alone, so that a value counts even if a later file replaces it.
 	for _, file := range files {

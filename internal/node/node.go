@@ -46,6 +46,7 @@ const (
 	journalFile = "journal.json"
 	historyFile = "history.json"
 	reserveFile = "reserve"
+	guardFile   = "guard.json"
 	scriptFile  = "command.sh"
 	// An artifact moves from incoming to verified when its checksum has been found right.
 	incomingDirectory = "incoming"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/node/health"
@@ -23,7 +24,23 @@ type update struct {
 }
 
 // Run carries out the plan that has started, from wherever it has got to. After an error it must be run again.
+// On a server that has a guard it goes on to watch k3s, and carries out the plans that start meanwhile.
 func (n Node) Run(ctx context.Context) error {
+	program, _ := os.Stat(nodeplan.ProgramPath(n.DataDir))
+	for {
+		if err := n.runPlan(ctx); err != nil {
+			return err
+		}
+		if watched, err := n.watch(ctx); !watched {
+			return err
+		}
+		if installed, _ := os.Stat(nodeplan.ProgramPath(n.DataDir)); !os.SameFile(program, installed) {
+			return errors.New("another kthrees-node has been installed, which must run in the place of this one")
+		}
+	}
+}
+
+func (n Node) runPlan(ctx context.Context) error {
 	unlock, err := n.lock(ctx, runLock)
 	if err != nil {
 		return err
@@ -96,6 +113,9 @@ func (u *update) resurvey() (work, error) {
 
 func (u *update) check(ctx context.Context) (phase, error) {
 	w, err := u.resurvey()
+	if err == nil {
+		err = u.checkNewServer(ctx, u.plan, w)
+	}
 	if isRefusal(err) {
 		u.conclude(nodeplan.Refused, err)
 		return ending, nil
@@ -107,6 +127,8 @@ func (u *update) check(ctx context.Context) (phase, error) {
 	if u.plan.Datastore != nil {
 		return u.beginDatastoreWork(ctx)
 	}
+	// A server that has started with new passwords cannot start with the old ones again.
+	u.ForwardOnly = u.plan.ForwardOnly || u.plan.setsServerPasswords()
 	for _, setting := range u.plan.Settings {
 		switch setting.Key {
 		case nodeplan.LabelKey:
@@ -119,6 +141,9 @@ func (u *update) check(ctx context.Context) (phase, error) {
 }
 
 func (u *update) conclude(state nodeplan.State, cause error) {
+	if u.ForwardOnly && state == nodeplan.Undone {
+		state = nodeplan.Unhealthy
+	}
 	u.Result.State, u.Result.Message = state, oneLine(cause)
 	u.Log.Printf("plan %s: %s", u.ID, u.Result.Message)
 }

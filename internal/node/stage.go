@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -55,7 +56,7 @@ func (n Node) Stage(ctx context.Context, plan nodeplan.Plan) (nodeplan.Result, e
 }
 
 func (n Node) stageAlone(ctx context.Context, plan nodeplan.Plan) (nodeplan.Result, error) {
-	if err := validate(plan); err != nil {
+	if err := cmp.Or(validate(plan), validateToken(plan)); err != nil {
 		return nodeplan.Result{}, err
 	}
 	unlock, err := n.lock(ctx, stagingLock)
@@ -106,6 +107,9 @@ func (n Node) stage(ctx context.Context, plan nodeplan.Plan) error {
 		return err
 	}
 	if err := n.checkRoom(work); err != nil {
+		return err
+	}
+	if err := n.checkNewServer(ctx, staged, work); err != nil {
 		return err
 	}
 	if work.newBinary {

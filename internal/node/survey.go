@@ -25,6 +25,8 @@ type work struct {
 	// changes begin with the binary, if newBinary is true.
 	changes                           []change
 	newBinary, saveDatastore, restart bool
+	// newServer is true if the node is pointed at another endpoint.
+	newServer bool
 }
 
 // change is one file that differs from what is wanted.
@@ -33,6 +35,8 @@ type change struct {
 	// target has no symbolic links in it.
 	target string
 	remove bool
+	// secret is true if the old content must not outlast the plan.
+	secret bool
 	// The new content is either content or an artifact.
 	content    []byte
 	artifact   *nodeplan.Artifact
@@ -49,7 +53,9 @@ func (n Node) survey(plan stagedPlan) (work, error) {
 	}
 	k3s.Binary = n.onHost(k3s.Binary)
 	w := work{k3s: k3s, restart: plan.Restart}
-	for _, part := range []func(stagedPlan, *work) error{n.surveyVersion, n.surveyConfig, n.surveyEnvironment, n.surveyFiles} {
+	for _, part := range []func(stagedPlan, *work) error{
+		n.surveyVersion, n.surveyConfig, n.surveyServer, n.surveyStandby, n.surveyEnvironment, n.surveyFiles, n.surveyCertificates,
+	} {
 		if err := part(plan, &w); err != nil {
 			return work{}, refusal{err}
 		}
@@ -87,7 +93,19 @@ func (n Node) surveyConfig(plan stagedPlan, w *work) error {
 	foreign := slices.DeleteFunc(n.configFiles()[1:], func(file merge.File) bool {
 		return slices.ContainsFunc(own, func(path string) bool { return filepath.Clean(path) == file.Path })
 	})
-	return n.surveySettings(w, "k3s's settings", configPath, plan.Settings, func(file merge.File, setting nodeplan.Setting) ([]byte, error) {
+	settings := plan.Settings
+	if plan.Token != nil && !plan.Token.Standby {
+		tokens, err := n.tokenSettings(w.k3s, plan.Server, *plan.Token)
+		if err != nil {
+			return err
+		}
+		settings = slices.Concat(settings, tokens)
+	}
+	return n.surveySettings(w, "k3s's settings", configPath, settings, func(file merge.File, setting nodeplan.Setting) ([]byte, error) {
+		// What an operation changes must arrive, whatever the spec's own drop-ins say.
+		if setting.Key == tokenKey || setting.Key == agentTokenKey || setting.OnlyIfPresent {
+			return merge.Config(file, n.configFiles()[1:], setting, plan.Adopted)
+		}
 		return merge.Config(file, foreign, setting, plan.Adopted)
 	})
 }

@@ -16,11 +16,13 @@ type swap struct {
 	New string `json:"new,omitempty"`
 	// Old holds the old content until that is put back. It is empty if the target did not exist.
 	Old string `json:"old,omitempty"`
+	// Secret is true if the old content must not outlast the plan.
+	Secret bool `json:"secret,omitempty"`
 }
 
 // newSwap picks hidden names with no extension, which k3s and kubelet ignore in the directories that they watch.
 func newSwap(id string, index int, c change) swap {
-	s := swap{Target: c.target}
+	s := swap{Target: c.target, Secret: c.secret}
 	stem := filepath.Join(filepath.Dir(c.target), fmt.Sprintf(".kthrees-%s-%d", id, index))
 	if !c.remove {
 		s.New = stem + "-new"

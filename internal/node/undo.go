@@ -13,8 +13,16 @@ import (
 
 const revertAttempts = 5
 
-// undo turns the plan round. Only the new binary can have made the datastore unfit for the old one.
+// undo turns the plan round, or ends one that only goes forward. Only the new binary can have made the datastore unfit for the old one.
 func (u *update) undo(cause error) phase {
+	if u.ForwardOnly {
+		// A step that failed may have left k3s stopped.
+		if u.Restart {
+			cause = errors.Join(cause, u.Services.Start(u.K3s.Name))
+		}
+		u.conclude(nodeplan.Unhealthy, cause)
+		return undoCommands
+	}
 	u.conclude(nodeplan.Undone, cause)
 	u.RestoreDatastore = u.SaveDatastore && u.Swaps[0].applied()
 	return reverting

@@ -22,7 +22,7 @@ var (
 	}
 	onlyStopping = regexp.MustCompile(`context canceled"?$`)
 
-	token      = regexp.MustCompile(`K10[0-9a-f]{8,}::[^\s"']+|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
+	token      = regexp.MustCompile(`K10[0-9a-f]*::[^\s"']+|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
 	userinfo   = regexp.MustCompile(`(://)[^\s/]*@`)
 	password   = regexp.MustCompile(`://[^\s/:]*:(\S+)@`)
 	query      = regexp.MustCompile(`(://[^\s?"]*)\?[^\s"]*`)

@@ -69,29 +69,37 @@ func get(ctx context.Context, url string, config *tls.Config) (*http.Response, e
 	return client.Do(request)
 }
 
-// read asks the API as kubelet. It reads the credentials each time, since k3s renews them when it starts.
-func (c Checker) read(ctx context.Context, path string) (result object, err error) {
+// credentials gives kubelet's. They are never kept, since a start of k3s can replace both its certificate and the CA.
+func (c Checker) credentials() (server string, _ *tls.Config, _ error) {
 	text, err := os.ReadFile(filepath.Join(c.DataDir, "agent/kubelet.kubeconfig"))
 	if err != nil {
-		return result, err
+		return "", nil, err
 	}
 	var config kubeconfig
 	if yaml.Unmarshal(text, &config) != nil || len(config.Clusters) == 0 || len(config.Users) == 0 {
-		return result, errors.New("kubelet's kubeconfig is not complete")
+		return "", nil, errors.New("kubelet's kubeconfig is not complete")
 	}
 	cluster, user := config.Clusters[0].Cluster, config.Users[0].User
 	certificate, err := tls.LoadX509KeyPair(user.Certificate, user.Key)
 	if err != nil {
-		return result, err
+		return "", nil, err
 	}
 	ca, err := os.ReadFile(cluster.CA)
 	if err != nil {
-		return result, err
+		return "", nil, err
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(ca)
+	return cluster.Server, &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{certificate}}, nil
+}
 
-	response, err := get(ctx, cluster.Server+path, &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{certificate}})
+// read asks the API as kubelet.
+func (c Checker) read(ctx context.Context, path string) (result object, err error) {
+	server, config, err := c.credentials()
+	if err != nil {
+		return result, err
+	}
+	response, err := get(ctx, server+path, config)
 	if err != nil {
 		return result, err
 	}

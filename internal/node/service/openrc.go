@@ -54,7 +54,7 @@ func (o OpenRC) Find(server bool) (K3s, error) {
 		script, _ := os.ReadFile(path)
 		if match := openRCCommand.FindSubmatch(script); match != nil {
 			name := filepath.Base(path)
-			k3s := K3s{Name: name, Binary: string(match[1]), OtherRuntime: namesOtherRuntime(string(script))}
+			k3s := K3s{Name: name, Binary: string(match[1]), OtherRuntime: namesOtherRuntime(string(script)), Overrides: overridesIn(withoutComments(script))}
 			if file := "/etc/rancher/k3s/" + name + ".env"; strings.Contains(string(script), file) {
 				k3s.EnvironmentFile = file
 			}

@@ -28,6 +28,8 @@ type K3s struct {
 	EnvironmentFile string `json:"environmentFile,omitempty"`
 	// OtherRuntime is true if the command line turns k3s's own containerd off.
 	OtherRuntime bool `json:"otherRuntime,omitempty"`
+	// Overrides has the names, between spaces, that Overridden looks for.
+	Overrides string `json:"overrides,omitempty"`
 }
 
 // Status is that of a service at one moment.

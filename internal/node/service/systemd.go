@@ -51,7 +51,7 @@ func show(name, properties string) (map[string][]string, error) {
 }
 
 // Find gives the service that runs k3s.
-func (Systemd) Find(server bool) (K3s, error) {
+func (s Systemd) Find(server bool) (K3s, error) {
 	units, err := run("systemctl", "list-units", "--all", "--plain", "--full", "--no-legend", "k3s*.service")
 	if err != nil {
 		return K3s{}, err
@@ -62,18 +62,23 @@ func (Systemd) Find(server bool) (K3s, error) {
 		if !ok {
 			continue
 		}
-		values, err := show(name, "ActiveState,ExecStart,EnvironmentFiles")
+		values, err := show(name, "ActiveState,ExecStart,Environment,EnvironmentFiles")
 		if err != nil {
 			return K3s{}, err
 		}
 		_, command, _ := strings.Cut(strings.Join(values["ExecStart"], " "), "argv[]=")
 		c := candidate{K3s{Name: name, Binary: binaryIn(command), OtherRuntime: namesOtherRuntime(command)}, strings.HasPrefix(strings.Join(values["ActiveState"], ""), "activ")}
+		definition := append(values["Environment"], command)
 		for _, file := range values["EnvironmentFiles"] {
+			file, _, _ = strings.Cut(file, " (ignore_errors=")
+			content, _ := os.ReadFile(filepath.Join(s.Root, file))
+			definition = append(definition, withoutComments(content))
 			// The installer's own file is preferred to one that a drop-in adds.
 			if !strings.HasSuffix(c.EnvironmentFile, ".service.env") {
-				c.EnvironmentFile, _, _ = strings.Cut(file, " (ignore_errors=")
+				c.EnvironmentFile = file
 			}
 		}
+		c.Overrides = overridesIn(strings.Join(definition, " "))
 		if c.Binary != "" {
 			candidates = append(candidates, c)
 		}

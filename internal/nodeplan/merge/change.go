@@ -60,6 +60,8 @@ func without(items, unwanted []string) []string {
 func resolve(setting nodeplan.Setting, host value, adopted bool) (merged value, ok bool) {
 	from, to := valueOf(setting.From), valueOf(setting.To)
 	switch {
+	case setting.OnlyIfPresent && !host.present:
+		return host, true
 	case host.equal(to), host.equal(from), setting.FromUnknown, adopted && !host.present:
 		return to, true
 	case isList(setting.From) || isList(setting.To):

@@ -19,6 +19,13 @@ func Config(file File, dropIns []File, setting nodeplan.Setting, adopted bool) (
 		return nil, err
 	}
 	index, current := d.find(setting.Key)
+	if setting.OnlyIfPresent && !current.value.present {
+		// A drop-in that has the key must not keep an old value unnoticed.
+		return file.Content, checkDropIns(dropIns, setting.Key, valueOf(setting.To))
+	}
+	if addedByDropIns(dropIns, setting) {
+		return file.Content, nil
+	}
 	wanted, ok := resolve(setting, current.value, adopted)
 	if !ok {
 		return nil, editedOnHost(setting.Key, file.Path)
@@ -30,14 +37,8 @@ func Config(file File, dropIns []File, setting nodeplan.Setting, adopted bool) (
 	if hides(later, setting.Key, wanted) {
 		return nil, fmt.Errorf("%s is set again further down in %s, which would hide the change; remove that entry or give it the wanted value", setting.Key, file.Path)
 	}
-	for _, dropIn := range dropIns {
-		other, err := parse(dropIn)
-		if err != nil {
-			return nil, err
-		}
-		if hides(other.entries, setting.Key, wanted) {
-			return nil, fmt.Errorf("%s is also set in %s, which would hide the change; remove it there or give it the wanted value", setting.Key, dropIn.Path)
-		}
+	if err := checkDropIns(dropIns, setting.Key, wanted); err != nil {
+		return nil, err
 	}
 	if wanted.equal(current.value) {
 		return file.Content, nil
@@ -58,6 +59,25 @@ func Config(file File, dropIns []File, setting nodeplan.Setting, adopted bool) (
 		return nil, fmt.Errorf("%s in %s cannot be changed without touching other keys; write the file as one block-style mapping with no anchors", setting.Key, file.Path)
 	}
 	return edited, nil
+}
+
+func checkDropIns(dropIns []File, key string, wanted value) error {
+	for _, dropIn := range dropIns {
+		other, err := parse(dropIn)
+		if err != nil {
+			return err
+		}
+		if hides(other.entries, key, wanted) {
+			return fmt.Errorf("%s is also set in %s, which would hide the change; remove it there or give it the wanted value", key, dropIn.Path)
+		}
+	}
+	return nil
+}
+
+// addedByDropIns reports whether a setting only adds items to a list, and drop-ins give k3s all of them already.
+func addedByDropIns(dropIns []File, setting nodeplan.Setting) bool {
+	added := valueOf(setting.To).items
+	return setting.From == nil && !setting.FromUnknown && isList(setting.To) && len(added) > 0 && len(without(added, Values(dropIns)[setting.Key])) == 0
 }
 
 // find gives the key's first entry or, for a key that is absent, an empty entry where it belongs.
