@@ -23,6 +23,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/bucket"
 	"github.com/kthrees/cluster-api-k3s/internal/etcdsnapshot"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+	"github.com/kthrees/cluster-api-k3s/internal/staging/child"
 )
 
 const servingSecret = "/registry/secrets/kube-system/k3s-serving"
@@ -157,10 +158,10 @@ func TestKeptServersLoseOnlyTheirNodePasswords(t *testing.T) {
 	cluster.put("/registry/minions/json", `{"metadata":{"labels":{"node-role.kubernetes.io/control-plane":"true"}},"status":{"nodeInfo":{"kubeletVersion":"v1.36.1+k3s1"}}}`)
 	cluster.put("/registry/minions/broken", "k8s\x00\x12\xff")
 	file, options := tempFile(t, sealed(cluster.database())), etcdsnapshot.Options{ServerPassword: "ours", Version: v135, Gap: 10, RemoveServers: true, KeepServers: []string{"server"}}
-	g.Expect(prepareInChild(t.Context(), tempFile(t, sealed(cluster.database())), options)).Error().To(MatchError(ContainSubstring("taken on v1.36.1+k3s1")))
+	g.Expect(child.Prepare(t.Context(), tempFile(t, sealed(cluster.database())), options)).Error().To(MatchError(ContainSubstring("taken on v1.36.1+k3s1")))
 
 	options.Version.Minor = 36
-	g.Expect(prepareInChild(t.Context(), file, options)).Error().NotTo(HaveOccurred())
+	g.Expect(child.Prepare(t.Context(), file, options)).Error().NotTo(HaveOccurred())
 	content, err := os.ReadFile(file)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(restore(t, content).keys("/registry/")).To(ConsistOf(
