@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
 
 func (c *checker) snapshots(serverAt *field.Path, server *bootstrapv1.KThreesServerConfig) {
@@ -44,23 +44,46 @@ func asksForRestore(spec, old *controlplanev1.KThreesControlPlaneSpec) bool {
 	return spec.Restore != nil && (old.Restore == nil || old.Restore.ID != spec.Restore.ID)
 }
 
-// restore judges a request. old is nil on creation.
-func restore(at *field.Path, spec *controlplanev1.KThreesControlPlaneSpec, old *controlplanev1.KThreesControlPlane) Findings {
-	var c checker
-	switch request, at := spec.Restore, at.Child("restore"); {
-	case request == nil:
-	case old == nil:
-		c.warn(at, "is there from the start, and so will not run; to restore, give it a new id once the cluster is up")
-	case !asksForRestore(spec, &old.Spec) && request.Snapshot != old.Spec.Restore.Snapshot:
-		c.refuse(at.Child("id"), "is unchanged although the snapshot is not, and an id is acted on once; give the request a new one")
-	case asksForRestore(spec, &old.Spec):
-		c.form(at.Child("id"), request.ID, "an ID", validation.IsValidLabelValue(request.ID))
-		if strings.Contains(request.Snapshot, "/") {
-			c.refuse(at.Child("snapshot"), "%q is a path; write the name that clusterctl k3s snapshot list prints", request.Snapshot)
-		}
-		if spec.KThreesConfigSpec.ServerConfig.EtcdSnapshots.S3 == nil {
-			c.refuse(at, "needs kthreesConfigSpec.serverConfig.etcdSnapshots.s3, where the snapshot is looked for")
-		}
+// restoreTarget is the part of a request that its ID stands for. The rest may be changed while the restore runs.
+type restoreTarget struct {
+	id, snapshot, machine string
+	inPlace               bool
+}
+
+func restoreTargetOf(request *controlplanev1.Restore) *restoreTarget {
+	if request == nil {
+		return nil
 	}
-	return c.findings
+	return &restoreTarget{id: request.ID, snapshot: request.Snapshot, machine: request.Machine, inPlace: ptr.Deref(request.InPlace, false)}
+}
+
+// restore judges a new request.
+func (c *checker) restore(at *field.Path, spec *controlplanev1.KThreesControlPlaneSpec, oldVersion string) {
+	request, server := restoreTargetOf(spec.Restore), &spec.KThreesConfigSpec.ServerConfig
+	if strings.Contains(request.snapshot, "/") {
+		c.refuse(at.Child("snapshot"), "%q is a path; write the name that clusterctl k3s snapshot list prints", request.snapshot)
+	}
+	switch {
+	case request.inPlace && server.Datastore != nil:
+		c.refuse(at.Child("inPlace"), "cannot work with a datastore, where the servers run no etcd; restore the database instead")
+	case request.machine != "" && !request.inPlace:
+		c.refuse(at.Child("machine"), "needs inPlace, since that server's disk would go with its Machine otherwise; set inPlace to true")
+	case request.machine != "":
+		c.objectName(at.Child("machine"), request.machine)
+	case server.EtcdSnapshots.S3 == nil && request.inPlace:
+		c.refuse(at.Child("machine"), "is unset, and so is kthreesConfigSpec.serverConfig.etcdSnapshots.s3; name the server that holds the snapshot")
+	case server.EtcdSnapshots.S3 == nil:
+		c.refuse(at, "needs kthreesConfigSpec.serverConfig.etcdSnapshots.s3, where the snapshot is looked for; for one on a server's disk, set inPlace and machine")
+	}
+	if request.inPlace && k3sversion.Canonical(spec.Version) != k3sversion.Canonical(oldVersion) {
+		c.refuse(at.Child("inPlace"), "keeps the k3s that the servers have, so it cannot come with a change of spec.version; keep %s, or restore onto new hosts", oldVersion)
+	}
+}
+
+// recovery judges a new request.
+func (c *checker) recovery(at *field.Path, spec *controlplanev1.KThreesControlPlaneSpec) {
+	c.objectName(at.Child("from"), spec.Recover.From)
+	if spec.KThreesConfigSpec.ServerConfig.Datastore != nil {
+		c.refuse(at, "cannot work with a datastore, where the servers run no etcd; delete the Machines of the lost servers instead")
+	}
 }

@@ -31,7 +31,8 @@ func (c *checker) updates(at *field.Path, rollout *controlplanev1.Rollout) {
 			c.warn(at.Child("maxMachineAgeDays"), waits)
 		}
 		if rollout.Before.CertificatesExpiryDays != nil {
-			c.warn(at.Child("before", "certificatesExpiryDays"), waits)
+			c.warn(at.Child("before", "certificatesExpiryDays"),
+				"%s, or remove this field: there a restart renews certificates, unless rollout.inPlace.renewCertificates is false", waits)
 		}
 	}
 	at = at.Child("inPlace")
