@@ -4,6 +4,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/spf13/pflag"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -14,6 +16,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/extension"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/webhook"
+	"github.com/kthrees/cluster-api-k3s/internal/carrier/byhand"
 	"github.com/kthrees/cluster-api-k3s/internal/staging"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
@@ -25,6 +28,15 @@ import (
 func main() {
 	staging.RunChildIfAsked()
 	nodePrograms := pflag.String("node-programs", "/kthrees-node", "The directory that holds kthrees-node, in one file for each architecture.")
+	// The image has no shell, so this is how clusterctl k3s recover gets the program out of it.
+	pflag.Func(byhand.PrintFlag, "Print kthrees-node for this architecture, compressed with gzip, and exit. It must come after --node-programs.", func(architecture string) error {
+		if err := byhand.PrintProgram(os.Stdout, *nodePrograms, architecture); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		os.Exit(0)
+		return nil
+	})
 	manager.Program{
 		Name: "kthrees-control-plane-manager",
 		// The Lease of the provider that we replace, so that the two never lead together.

@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,17 +16,21 @@ const manualPrefix = "on-demand"
 
 // Save has whichever server answers take a snapshot and upload it, and gives its name, which starts with the prefix.
 // Such snapshots are never pruned from S3. A server keeps at most two local copies for each prefix.
+// With a nil Place, the snapshot stays on that server's disk and nothing is pruned.
 func (p *Place) Save(ctx context.Context, admin *rest.Config, serverPassword, prefix string) (string, error) {
-	// Pruning goes by name, and a snapshot that someone took on the host may have no other copy.
-	if prefix == manualPrefix {
-		prefix += "-kthrees"
-	}
 	server, err := dialSupervisor(ctx, admin, serverPassword)
 	if err != nil {
 		return "", err
 	}
 	defer server.close()
+	if p == nil {
+		return server.saveLocally(ctx, prefix)
+	}
 
+	// Pruning goes by name, and a snapshot that someone took on the host may have no other copy.
+	if prefix == manualPrefix {
+		prefix += "-kthrees"
+	}
 	// k3s writes a local copy first, and keeps it whatever becomes of the upload or of this request. So earlier copies are pruned
 	// beforehand, by a request without S3: before v1.32.8 and v1.33.4, the retention of a save would prune the bucket too.
 	// The status is 500 if the server has no directory for snapshots yet.
@@ -51,4 +56,17 @@ func (p *Place) Save(ctx context.Context, admin *rest.Config, serverPassword, pr
 		return stored[i].Name, nil
 	}
 	return "", fmt.Errorf("k3s has put no snapshot in %s; see the server's disk space and k3s's log", p.Location(""))
+}
+
+func (s *supervisor) saveLocally(ctx context.Context, prefix string) (string, error) {
+	answer, err := s.ask(ctx, snapshotRequest{Operation: "save", Name: []string{prefix}})
+	switch {
+	case err != nil:
+		return "", err
+	case answer.status != http.StatusOK:
+		return "", fmt.Errorf("k3s answers with status %d: %s", answer.status, strings.TrimSuffix(answer.Message, "."))
+	case len(answer.Created) == 0:
+		return "", errors.New("k3s has saved no snapshot; see the server's disk space and k3s's log")
+	}
+	return answer.Created[0], nil
 }

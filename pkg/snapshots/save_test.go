@@ -185,3 +185,22 @@ func TestARefusedSaveSaysWhy(t *testing.T) {
 	admin := balance(t, time.Minute, site.addServer(t, true))
 	NewWithT(t).Expect(site.place.Save(t.Context(), admin, "theirs", "pre-upgrade")).Error().To(MatchError("k3s answers with status 401: not authorized"))
 }
+
+func TestWithoutAPlaceSnapshotsStayOnTheServerAndNoneIsPruned(t *testing.T) {
+	g, site := NewWithT(t), newSite(t)
+	admin := balance(t, time.Minute, site.addServer(t, true))
+	var (
+		none  *snapshots.Place
+		names []string
+	)
+	for range 3 {
+		name, err := none.Save(t.Context(), admin, "ours", "on-demand")
+		g.Expect(err).NotTo(HaveOccurred())
+		names = append(names, name)
+	}
+	g.Expect(none.Save(t.Context(), admin, "theirs", "on-demand")).Error().To(MatchError(ContainSubstring("401")))
+	site.mutex.Lock()
+	defer site.mutex.Unlock()
+	g.Expect(site.disks[0]).To(Equal(names))
+	g.Expect(site.folders).To(BeEmpty())
+}

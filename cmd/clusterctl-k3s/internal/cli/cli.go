@@ -22,7 +22,8 @@ func New(version string) *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(renderCommand(), validateCommand(), planCommand(), statusCommand(), snapshotCommand(), restoreCommand(), restartCommand())
+	root.AddCommand(renderCommand(), validateCommand(), planCommand(), statusCommand(), snapshotCommand(), restoreCommand(), restartCommand(),
+		rotateCommand(), moveEndpointCommand(), recoverCommand())
 	return root
 }
 

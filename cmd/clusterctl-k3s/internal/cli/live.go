@@ -1,17 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/duration"
-	"k8s.io/apimachinery/pkg/util/rand"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -28,6 +29,7 @@ const pollInterval = 2 * time.Second
 // management is the management cluster, and the namespace that the user means.
 type management struct {
 	client.Client
+	config    *rest.Config
 	namespace string
 }
 
@@ -44,7 +46,7 @@ func runLive(command *cobra.Command, run func(ctx context.Context, m management,
 			return fmt.Errorf("finding the management cluster: %w", err)
 		}
 		config.Timeout, config.QPS, config.WarningHandler = 30*time.Second, -1, rest.NoWarnings{}
-		var m management
+		m := management{config: config}
 		if m.namespace, _, err = kubeconfig.Namespace(); err != nil {
 			return err
 		}
@@ -83,8 +85,17 @@ func (m management) servers(ctx context.Context, controlPlane *controlplanev1.KT
 	return list.Items, err
 }
 
-// newRequestID names a restore or a restart.
-func newRequestID() string { return time.Now().UTC().Format("20060102-150405-") + rand.String(4) }
+// findServer finds one of the servers by its Machine's name, which the flag gave.
+func findServer(servers []clusterv1.Machine, flag, name string) (*clusterv1.Machine, error) {
+	var names []string
+	for i := range servers {
+		if servers[i].Name == name {
+			return &servers[i], nil
+		}
+		names = append(names, servers[i].Name)
+	}
+	return nil, fmt.Errorf("--%s %q is no Machine of the cluster's servers, which are: %s", flag, name, cmp.Or(strings.Join(names, ", "), "none"))
+}
 
 func table(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 3, ' ', 0) }
 

@@ -35,7 +35,7 @@ func planCommand() *cobra.Command {
 		}
 		p := &preview{out: command.OutOrStdout(), overlay: forecast.New(m.Client, file, m.namespace), defaultNamespace: m.namespace}
 		for _, document := range file.Documents {
-			p.management = management{m.Client, p.overlay.KeyOf(document).Namespace}
+			p.management = management{Client: m.Client, config: m.config, namespace: p.overlay.KeyOf(document).Namespace}
 			if err := p.add(ctx, document, file); apierrors.IsNotFound(err) {
 				fmt.Fprintf(p.out, "%s: is new in namespace %s\n", document, p.namespace)
 			} else if err != nil {

@@ -9,11 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,15 +34,9 @@ func restartCommand() *cobra.Command {
 		if err := m.describeRestart(ctx, out, cluster, controlPlane); err != nil {
 			return err
 		}
-		// The lock keeps this request from displacing one that was made meanwhile.
-		err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			controlPlane, err := m.restartable(ctx, cluster)
-			if err != nil {
-				return err
-			}
-			asking := controlPlane.DeepCopy()
+		err = m.ask(ctx, cluster, m.restartable, func(asking *controlplanev1.KThreesControlPlane) error {
 			asking.Spec.Restart = &controlplanev1.Restart{ID: id}
-			return m.Patch(ctx, asking, client.MergeFromWithOptions(controlPlane, client.MergeFromWithOptimisticLock{}))
+			return nil
 		})
 		if err != nil {
 			return err
@@ -54,24 +44,20 @@ func restartCommand() *cobra.Command {
 		if fmt.Fprintf(out, "Asked for restart %s.\n", id); !waits {
 			return nil
 		}
-		return m.followRestart(ctx, out, cluster, id)
+		return m.follow(ctx, out, cluster, "restart", func(controlPlane *controlplanev1.KThreesControlPlane) (string, bool, error) {
+			return restartProgress(controlPlane, id)
+		})
 	})
 }
 
 // restartable gives the control plane, or says why the cluster takes no request now.
 func (m management) restartable(ctx context.Context, name string) (*controlplanev1.KThreesControlPlane, error) {
-	controlPlane, err := m.controlPlaneOf(ctx, name)
+	controlPlane, err := m.unpaused("restart")(ctx, name)
 	if err != nil {
-		return nil, err
-	}
-	cluster := &clusterv1.Cluster{}
-	if err := m.Get(ctx, m.key(name), cluster); err != nil {
 		return nil, err
 	}
 	asked, status := controlPlane.Spec.Restart, controlPlane.Status.Restart
 	switch {
-	case annotations.IsPaused(cluster, controlPlane):
-		return nil, fmt.Errorf("cluster %s is paused, and the restart would start whenever it is resumed; resume it first", name)
 	case asked == nil:
 	case status != nil && status.ID == asked.ID:
 		if status.RemainingMachines > 0 {
@@ -123,28 +109,6 @@ func (m management) describeRestart(ctx context.Context, out io.Writer, cluster 
 // hasStopped reports whether a reason of NodesUpdated says that a node did not take its update.
 func hasStopped(reason string) bool {
 	return slices.Contains([]string{update.UpdateUndoneReason, update.UpdateFailedReason, update.UpdateRefusedReason}, reason)
-}
-
-func (m management) followRestart(ctx context.Context, out io.Writer, cluster, id string) error {
-	var last string
-	return wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (done bool, err error) {
-		controlPlane, err := m.controlPlaneOf(ctx, cluster)
-		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-			return false, fmt.Errorf("the restart cannot be followed: %w", err)
-		}
-		var progress string
-		if err != nil {
-			// A cluster that manages itself takes this API away with its only server.
-			progress = "The management cluster does not answer, and is asked again"
-		} else if progress, done, err = restartProgress(controlPlane, id); err != nil {
-			return false, err
-		}
-		if progress != "" && progress != last {
-			last = progress
-			fmt.Fprintln(out, time.Now().Format(time.TimeOnly), progress)
-		}
-		return done, nil
-	})
 }
 
 func restartProgress(controlPlane *controlplanev1.KThreesControlPlane, id string) (progress string, done bool, err error) {

@@ -1,77 +1,97 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
-	"github.com/kthrees/cluster-api-k3s/pkg/snapshots"
 )
 
 func restoreCommand() *cobra.Command {
 	var (
-		request          = controlplanev1.Restore{SaveCurrent: new(true)}
-		version          string
-		confirmed, waits bool
+		request                   = controlplanev1.Restore{SaveCurrent: new(true)}
+		version                   string
+		inPlace, confirmed, waits bool
 	)
-	command := &cobra.Command{Use: "restore CLUSTER --snapshot NAME", Short: "Replace all servers by ones that hold a snapshot", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use: "restore CLUSTER SNAPSHOT", Short: "Bring a cluster back to a snapshot, on new servers or in place", Args: cobra.RangeArgs(1, 2),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case (len(args) == 2) == (request.Snapshot != ""):
+				return errors.New("name the snapshot once, after the cluster or with --snapshot")
+			case request.Machine != "" && !inPlace:
+				return errors.New("--machine needs --in-place, since that server's disk would go with its Machine otherwise")
+			case version != "" && inPlace:
+				return errors.New("--version cannot go with --in-place, which keeps the k3s that the servers have")
+			case len(args) == 2:
+				request.Snapshot = args[1]
+			}
+			if inPlace {
+				request.InPlace = new(true)
+			}
+			return nil
+		},
+	}
 	flags := command.Flags()
-	flags.StringVar(&request.Snapshot, "snapshot", "", "a name that snapshot list prints")
+	flags.StringVar(&request.Snapshot, "snapshot", "", "a name that snapshot list prints, in place of the second argument")
+	flags.BoolVar(&inPlace, "in-place", false, "keep the servers' hosts; the cluster's API must answer")
+	flags.StringVar(&request.Machine, "machine", "", "with --in-place, the server that has the snapshot on its disk")
 	flags.StringVar(&version, "version", "", "set spec.version too, to return to the snapshot's; a refused request sets it back")
 	flags.BoolVar(request.SaveCurrent, "save-current", true, "take a snapshot first if the cluster still answers")
 	flags.BoolVarP(&confirmed, "yes", "y", false, "do not ask")
 	flags.BoolVar(&waits, "wait", true, "show progress until all servers are back; ending the command does not end the restore")
-	cobra.CheckErr(command.MarkFlagRequired("snapshot"))
 
 	return runLive(command, func(ctx context.Context, m management, args []string) error {
 		out, cluster := command.OutOrStdout(), args[0]
-		controlPlane, err := m.describeLoss(ctx, out, cluster, request.Snapshot)
+		controlPlane, err := m.unpaused("restore")(ctx, cluster)
 		if err != nil {
 			return err
 		}
-		if !confirmed {
-			fmt.Fprint(out, "To go on, type the cluster's name: ")
-			if answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n'); strings.TrimSpace(answer) != cluster {
-				return errors.New("not confirmed; nothing was changed")
-			}
-		}
-		request.ID = newRequestID()
-		asking, err := withRequest(controlPlane, &request, version)
+		servers, err := m.servers(ctx, controlPlane)
 		if err != nil {
 			return err
 		}
-		if err := m.Patch(ctx, asking, client.MergeFrom(controlPlane)); err != nil {
+		snapshot, err := m.findSnapshot(ctx, cluster, controlPlane, servers, &request)
+		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "Asked for restore %s.\n", request.ID)
-		if !waits {
+		describeLoss(out, cluster, snapshot, servers, inPlace)
+		describeInterruption(out, controlPlane)
+		if err := confirm(command, cluster, confirmed); err != nil {
+			return err
+		}
+		request.ID, request.Machine = newRequestID(), snapshot.machine
+		err = m.ask(ctx, cluster, m.unpaused("restore"), func(asking *controlplanev1.KThreesControlPlane) error { return addRestore(asking, &request, version) })
+		if err != nil {
+			return err
+		}
+		if fmt.Fprintf(out, "Asked for restore %s.\n", request.ID); !waits {
 			return nil
 		}
-		return m.followRestore(ctx, out, cluster, request.ID)
+		if inPlace {
+			return m.followOperation(ctx, out, cluster, &requested{what: "restore", id: request.ID})
+		}
+		return m.follow(ctx, out, cluster, "restore", func(controlPlane *controlplanev1.KThreesControlPlane) (string, bool, error) {
+			return restoreProgress(controlPlane, request.ID)
+		})
 	})
 }
 
-// withRequest adds the request. With a version, it notes the old one, which the controller sets again if it refuses the request.
-func withRequest(controlPlane *controlplanev1.KThreesControlPlane, request *controlplanev1.Restore, version string) (*controlplanev1.KThreesControlPlane, error) {
-	asking := controlPlane.DeepCopy()
+// addRestore sets the request. With a version, it notes the old one, which the controller sets again if it refuses the request.
+func addRestore(asking *controlplanev1.KThreesControlPlane, request *controlplanev1.Restore, version string) error {
 	if asking.Spec.Restore = request; version == "" {
-		return asking, nil
+		return nil
 	}
 	// While an earlier request's note stands, it holds the version that the servers run.
 	change := operation.VersionChange{From: asking.Spec.Version}
@@ -79,59 +99,42 @@ func withRequest(controlPlane *controlplanev1.KThreesControlPlane, request *cont
 	change.ID, change.To, asking.Spec.Version = request.ID, version, version
 	note, err := json.Marshal(change)
 	metav1.SetMetaDataAnnotation(&asking.ObjectMeta, controlplanev1.VersionBeforeRestoreAnnotation, string(note))
-	return asking, err
+	return err
 }
 
-func (m management) describeLoss(ctx context.Context, out io.Writer, cluster, snapshot string) (*controlplanev1.KThreesControlPlane, error) {
-	controlPlane, place, err := m.placeOf(ctx, cluster)
-	if err != nil {
-		return nil, err
+func describeLoss(out io.Writer, cluster string, snapshot listedSnapshot, servers []clusterv1.Machine, inPlace bool) {
+	since := "that snapshot was taken"
+	if !snapshot.Time.IsZero() {
+		since = fmt.Sprintf("%s, %s ago", snapshot.Time.UTC().Format(time.RFC3339), ago(snapshot.Time))
 	}
-	if conditions.IsTrue(controlPlane, clusterv1.PausedCondition) {
-		return nil, fmt.Errorf("cluster %s is paused, and the restore would start whenever it is resumed; resume it first", cluster)
+	fmt.Fprintf(out, "Cluster %s loses all that was written to its API server since %s.\n", cluster, since)
+	if snapshot.machine != "" {
+		fmt.Fprintf(out, "The snapshot is taken from the disk of Machine %s.\n", snapshot.machine)
 	}
-	all, err := place.List(ctx)
-	if err != nil {
-		return nil, err
+	if inPlace {
+		fmt.Fprintf(out, "No host is deleted. The API is away while k3s is stopped on its %s:\n", counted(len(servers), "server"))
+	} else {
+		fmt.Fprintf(out, "The hosts of its %s are deleted, with all that is on them:\n", counted(len(servers), "server"))
 	}
-	i := slices.IndexFunc(all, func(stored snapshots.Stored) bool { return stored.Name == snapshot })
-	if i < 0 {
-		return nil, fmt.Errorf("%s does not exist; clusterctl k3s snapshot list names those that do", place.Location(snapshot))
-	}
-	servers, err := m.servers(ctx, controlPlane)
-	fmt.Fprintf(out, "Cluster %s loses all that was written to its API server since %s, %s ago.\nThe hosts of its %s are deleted, with all that is on them:\n",
-		cluster, all[i].Time.UTC().Format(time.RFC3339), ago(all[i].Time), counted(len(servers), "server"))
 	for _, server := range servers {
 		fmt.Fprintln(out, " ", server.Name)
 	}
-	return controlPlane, err
 }
 
-func (m management) followRestore(ctx context.Context, out io.Writer, cluster, id string) error {
-	var last string
-	return wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (done bool, err error) {
-		controlPlane, err := m.controlPlaneOf(ctx, cluster)
-		if err != nil {
-			return false, fmt.Errorf("the restore goes on, but cannot be followed: %w", err)
-		}
-		if asked := controlPlane.Spec.Restore; asked == nil || asked.ID != id {
-			return false, errors.New("someone has changed spec.restore; if the restore had begun, it goes on, and clusterctl k3s status shows it")
-		}
-		status, outcome := controlPlane.Status.Restore, conditions.GetMessage(controlPlane, controlplanev1.RestoredCondition)
-		if status == nil || status.ID != id {
-			return false, nil
-		}
-		switch phase := plan.RestorePhase(status.Phase); {
-		case phase == plan.Succeeded && conditions.IsTrue(controlPlane, controlplanev1.SettledCondition):
-			_, err := fmt.Fprintln(out, outcome)
-			return true, err
-		case phase != plan.Succeeded && phase != plan.Checking && !phase.Runs():
-			return false, fmt.Errorf("%s: %s", phase, outcome)
-		}
-		if step := conditions.GetMessage(controlPlane, controlplanev1.SettledCondition); step != last {
-			last = step
-			fmt.Fprintln(out, time.Now().Format(time.TimeOnly), step)
-		}
-		return false, nil
-	})
+// restoreProgress is that of a restore onto new hosts.
+func restoreProgress(controlPlane *controlplanev1.KThreesControlPlane, id string) (progress string, done bool, err error) {
+	if asked := controlPlane.Spec.Restore; asked == nil || asked.ID != id {
+		return "", false, errors.New("someone has changed spec.restore; if the restore had begun, it goes on, and clusterctl k3s status shows it")
+	}
+	status, outcome := controlPlane.Status.Restore, conditions.GetMessage(controlPlane, controlplanev1.RestoredCondition)
+	if status == nil || status.ID != id {
+		return "", false, nil
+	}
+	switch phase := plan.RestorePhase(status.Phase); {
+	case phase == plan.Succeeded && conditions.IsTrue(controlPlane, controlplanev1.SettledCondition):
+		return outcome, true, nil
+	case phase != plan.Succeeded && phase != plan.Checking && !phase.Runs():
+		return "", false, fmt.Errorf("%s: %s", phase, outcome)
+	}
+	return conditions.GetMessage(controlPlane, controlplanev1.SettledCondition), false, nil
 }

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,31 +17,28 @@ import (
 const saveTimeout = 15 * time.Minute
 
 func snapshotCommand() *cobra.Command {
-	save := &cobra.Command{Use: "save CLUSTER", Short: "Take a snapshot of etcd, and print its name once it is in S3", Args: cobra.ExactArgs(1)}
+	save := &cobra.Command{Use: "save CLUSTER", Short: "Take a snapshot of etcd, and print its name once it is in S3 or, without S3, on a server's disk", Args: cobra.ExactArgs(1)}
 	runLive(save, func(ctx context.Context, m management, args []string) error {
 		ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 		defer cancel()
-		name, err := m.saveSnapshot(ctx, args[0])
+		name, err := m.saveSnapshot(ctx, args[0], save.ErrOrStderr())
 		if err == nil {
 			_, err = fmt.Fprintln(save.OutOrStdout(), name)
 		}
 		return err
 	})
 
-	list := &cobra.Command{Use: "list CLUSTER", Short: "List the snapshots in S3, oldest first; the cluster may be down", Args: cobra.ExactArgs(1)}
+	list := &cobra.Command{Use: "list CLUSTER", Short: "List the snapshots in S3 and on the servers, oldest first; for S3 the cluster may be down", Args: cobra.ExactArgs(1)}
 	runLive(list, func(ctx context.Context, m management, args []string) error {
-		_, place, err := m.placeOf(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		all, err := place.List(ctx)
+		all, err := m.allSnapshots(ctx, args[0], list.ErrOrStderr())
 		if err != nil {
 			return err
 		}
 		out := table(list.OutOrStdout())
-		fmt.Fprintln(out, "NAME\tUPLOADED\tAGE\tSIZE")
+		fmt.Fprintln(out, "NAME\tTIME\tAGE\tSIZE\tPLACE")
 		for _, stored := range all {
-			fmt.Fprintf(out, "%s\t%s\t%s\t%.1f MiB\n", stored.Name, stored.Time.UTC().Format(time.RFC3339), ago(stored.Time), float64(stored.Size)/(1<<20))
+			fmt.Fprintf(out, "%s\t%s\t%s\t%.1f MiB\t%s\n",
+				stored.Name, stored.Time.UTC().Format(time.RFC3339), ago(stored.Time), float64(stored.Size)/(1<<20), cmp.Or(stored.machine, "S3"))
 		}
 		return out.Flush()
 	})
@@ -49,17 +48,29 @@ func snapshotCommand() *cobra.Command {
 	return command
 }
 
-func (m management) placeOf(ctx context.Context, cluster string) (*controlplanev1.KThreesControlPlane, *snapshots.Place, error) {
-	controlPlane, err := m.controlPlaneOf(ctx, cluster)
-	if err != nil {
-		return nil, nil, err
+// placeOf gives nil for a cluster without S3.
+func (m management) placeOf(ctx context.Context, cluster string, controlPlane *controlplanev1.KThreesControlPlane) (*snapshots.Place, error) {
+	if controlPlane.Spec.KThreesConfigSpec.ServerConfig.EtcdSnapshots.S3 == nil {
+		return nil, nil
 	}
-	place, err := snapshots.ReadPlace(ctx, m, m.key(cluster), &controlPlane.Spec.KThreesConfigSpec)
-	return controlPlane, place, err
+	return snapshots.ReadPlace(ctx, m, m.key(cluster), &controlPlane.Spec.KThreesConfigSpec)
 }
 
-func (m management) saveSnapshot(ctx context.Context, cluster string) (string, error) {
-	_, place, err := m.placeOf(ctx, cluster)
+// etcdControlPlaneOf refuses a cluster that has no snapshots.
+func (m management) etcdControlPlaneOf(ctx context.Context, cluster string) (*controlplanev1.KThreesControlPlane, error) {
+	controlPlane, err := m.controlPlaneOf(ctx, cluster)
+	if err == nil && controlPlane.Spec.KThreesConfigSpec.ServerConfig.Datastore != nil {
+		return nil, fmt.Errorf("cluster %s has a datastore and runs no etcd; back the database up instead", cluster)
+	}
+	return controlPlane, err
+}
+
+func (m management) saveSnapshot(ctx context.Context, cluster string, warnings io.Writer) (string, error) {
+	controlPlane, err := m.etcdControlPlaneOf(ctx, cluster)
+	if err != nil {
+		return "", err
+	}
+	place, err := m.placeOf(ctx, cluster, controlPlane)
 	if err != nil {
 		return "", err
 	}
@@ -72,5 +83,9 @@ func (m management) saveSnapshot(ctx context.Context, cluster string) (string, e
 	if err != nil {
 		return "", err
 	}
-	return place.Save(ctx, admin, password, "on-demand")
+	name, err := place.Save(ctx, admin, password, "on-demand")
+	if err == nil && place == nil {
+		fmt.Fprintln(warnings, "warning: serverConfig.etcdSnapshots.s3 is unset, so the snapshot is only on one server's disk, and is lost with its Machine")
+	}
+	return name, err
 }

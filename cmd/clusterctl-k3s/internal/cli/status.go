@@ -40,6 +40,9 @@ type clusterStatus struct {
 	Restart     *controlplanev1.RestartStatus `json:"restart,omitempty"`
 	Updates     *metav1.Condition             `json:"updates,omitempty"`
 	Maintenance *metav1.Condition             `json:"maintenance,omitempty"`
+	// Operation is the latest rotation, recovery, restore in place or move of the endpoint, and OperationCondition is OperationSucceeded.
+	Operation          *controlplanev1.OperationStatus `json:"operation,omitempty"`
+	OperationCondition *metav1.Condition               `json:"operationCondition,omitempty"`
 	// Problems are the conditions that are false and that Reason does not cover.
 	Problems []metav1.Condition `json:"problems,omitempty"`
 	Servers  []serverStatus     `json:"servers,omitempty"`
@@ -114,6 +117,7 @@ func statusOf(controlPlane *controlplanev1.KThreesControlPlane) clusterStatus {
 		Reason: conditions.GetReason(controlPlane, controlplanev1.SettledCondition), NextAction: conditions.GetMessage(controlPlane, controlplanev1.SettledCondition),
 		Members: append([]controlplanev1.EtcdMemberStatus{}, from.EtcdMembers...), LastSnapshot: from.LastSnapshot, Restart: from.Restart,
 		Updates: conditions.Get(controlPlane, controlplanev1.NodesUpdatedCondition), Maintenance: conditions.Get(controlPlane, controlplanev1.MaintenanceAllowedCondition),
+		Operation: from.Operation, OperationCondition: conditions.Get(controlPlane, controlplanev1.OperationSucceededCondition),
 	}
 	switch {
 	case conditions.IsTrue(controlPlane, clusterv1.PausedCondition):
@@ -135,6 +139,10 @@ func statusOf(controlPlane *controlplanev1.KThreesControlPlane) clusterStatus {
 	// An update that runs or waits for its window is no problem.
 	if status.Updates != nil && (hasStopped(status.Updates.Reason) || slices.Contains([]string{update.NeedsNewHostReason, update.UpdateOverdueReason}, status.Updates.Reason)) {
 		status.Problems = append(status.Problems, *status.Updates)
+	}
+	if condition := status.OperationCondition; condition != nil && status.Operation != nil &&
+		(hasStopped(condition.Reason) || slices.Contains([]string{failed, refused}, status.Operation.Phase)) {
+		status.Problems = append(status.Problems, *condition)
 	}
 	return status
 }
@@ -185,7 +193,8 @@ func printDetails(out io.Writer, s clusterStatus) {
 	if s.Restart != nil && s.Restart.RemainingMachines > 0 {
 		fmt.Fprintf(out, "Restart %s: %s to go\n", s.Restart.ID, counted(int(s.Restart.RemainingMachines), "Machine"))
 	}
-	unmet := slices.Clone(s.Problems)
+	// The operation's condition is printed with its steps.
+	unmet := slices.DeleteFunc(slices.Clone(s.Problems), func(c metav1.Condition) bool { return c.Type == controlplanev1.OperationSucceededCondition })
 	for _, condition := range []*metav1.Condition{s.Updates, s.Maintenance} {
 		if condition != nil && condition.Status == metav1.ConditionFalse && !slices.Contains(unmet, *condition) {
 			unmet = append(unmet, *condition)
@@ -193,5 +202,8 @@ func printDetails(out io.Writer, s clusterStatus) {
 	}
 	for _, condition := range unmet {
 		fmt.Fprintf(out, "%s is false: %s (%s)\n", condition.Type, condition.Message, condition.Reason)
+	}
+	if s.Operation != nil {
+		printOperation(out, s.Operation, s.OperationCondition)
 	}
 }
