@@ -36,7 +36,7 @@ linters:
         pure:
           files:
             - "**/pkg/{birth,cloudconfig,conversion,k3sconfig,k3sversion,plan,userdata,validation}/**"
-            - "**/internal/{componentflags,decision,k3skeys,maintenance,nodechange,nodeplan,operation,preflight,probe,update}/**"
+            - "**/internal/{componentflags,decision,k3skeys,maintenance,nodechange,nodeplan,operation,preflight,probe,procedure,update}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -50,6 +50,7 @@ linters:
             - github.com/kthrees/cluster-api-k3s/internal/operation
             - github.com/kthrees/cluster-api-k3s/internal/preflight
             - github.com/kthrees/cluster-api-k3s/internal/probe
+            - github.com/kthrees/cluster-api-k3s/internal/procedure
             - github.com/kthrees/cluster-api-k3s/internal/update
             - github.com/kthrees/cluster-api-k3s/pkg/birth
             - github.com/kthrees/cluster-api-k3s/pkg/cloudconfig
@@ -71,7 +72,7 @@ linters:
             - "**/{bootstrap,controlplane}/internal/**"
             - "!**/internal/{controller,extension,metrics,webhook}/**"
             - "**/pkg/{credentials,snapshots,sources}/**"
-            - "**/internal/{bucket,carrier,etcdsnapshot,records,snapshotcopy,staging,statuspatch}/**"
+            - "**/internal/{bucket,carrier,etcdsnapshot,keyring,records,snapshotcopy,staging,statuspatch}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -91,7 +92,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|k3skeys|maintenance|nodechange|nodeplan|operation|preflight|probe|update))/
+        path-except: (pkg/(birth|cloudconfig|conversion|k3sconfig|k3sversion|plan|userdata|validation)|internal/(componentflags|decision|k3skeys|maintenance|nodechange|nodeplan|operation|preflight|probe|procedure|update))/
       - linters: [forbidigo]
         path: _test\.go$
 formatters:

@@ -136,6 +136,21 @@ func (s Session) Apply(ctx context.Context, start bool) nodeplan.Result {
 	})
 }
 
+// Begin has the node begin a plan that takes its kubelet away for long. It gives Running, or how the plan stands otherwise.
+func (s Session) Begin(ctx context.Context) nodeplan.Result {
+	return s.persist(ctx, 2*firstPause, func() (nodeplan.Result, error) {
+		result, err := s.ask(ctx, commandTimeout, nil, "start", s.PlanID, strconv.Itoa(s.Attempt))
+		if err == nil && result.State == nodeplan.Running {
+			// Its first checks may still refuse it.
+			result, err = s.ask(ctx, commandTimeout, nil, "status", s.PlanID, strconv.Itoa(s.Attempt))
+		}
+		if err != nil {
+			return result, err
+		}
+		return result, s.Host.Leave(ctx)
+	})
+}
+
 // Cancel drops a plan that has not begun.
 func (s Session) Cancel(ctx context.Context) nodeplan.Result {
 	s.discard(ctx)

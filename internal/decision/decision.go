@@ -8,6 +8,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -37,7 +38,8 @@ type Decision struct {
 	State  plan.State
 	Action Action
 
-	Updates Updates
+	Updates   Updates
+	Procedure Procedure
 }
 
 // Action is a step of the plan or of an operation.
@@ -51,6 +53,9 @@ type Action struct {
 	Unstage []string
 	// Updates is the record of the nodes that the step stores, or nil.
 	Updates *update.Record
+	// Procedures is the record of operations that the step stores, or nil. Starts is true if its job may have a server begin a restore.
+	Procedures *procedure.Record
+	Starts     bool
 	// Idle is true for a Wait that only an edit, an event or the clock can end.
 	Idle bool
 }
@@ -68,6 +73,7 @@ func Check(f *Facts) Preflight {
 	p.Verdict = preflight.Check(&f.Facts, p.Restoring)
 	if f.Birth != nil && p.Birth != nil {
 		p.Birth.Restores = p.Operations.Used(f.Birth.Restores)
+		p.Birth.Procedures = f.Procedures.Record.Used(f.Birth.Procedures)
 	}
 	return p
 }
@@ -84,6 +90,7 @@ func Decide(f *Facts, p Preflight, result probe.Result, jobs Jobs) Decision {
 	}
 	d := Decision{Preflight: p, Probe: result, State: stateOf(f, p, result)}
 	d.Updates = Updates{InUse: f.UsesUpdates(), Drift: map[string][]string{}, Next: update.Step{Action: plan.Action{Kind: plan.Rest}}}
+	d.Procedure.Next.Kind = plan.Rest
 	for _, server := range f.Servers {
 		d.Updates.Drift[server.Name] = server.Outdated
 	}
@@ -100,6 +107,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 		return d.plan(f)
 	}
 	in := operation.Situation{State: &d.State, Job: jobs.Snapshot, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.needsEtcd(), d.CannotUseS3, needsS3(f), d.CannotProbe)}
+	in.RevisionFloor = f.Procedures.Record.Revision
 	if d.Initialized && !d.Restoring && f.UpgradePending() {
 		d.holdUpgrade(f, in)
 	}
@@ -109,12 +117,16 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 		d.Updates.Next = d.nextUpdate(f, nodes, needs)
 		d.Updates.ExpectsSilence = nodes.ExpectsSilence() && nodes.Record.Current.Restarts
 	}
+	d.assessProcedures(f, nodes, jobs.Procedure)
 	if f.Birth != nil && d.CannotRecord == nil {
 		if action, ok := d.keepRecords(f, in); ok {
 			return action
 		}
 	}
-	if d.Restoring && d.Operations.IsOpen(f.Request) {
+	if action, ok := d.leadsProcedure(f); ok {
+		return action
+	}
+	if d.Restoring && f.isRestoreOpen(d.Operations) {
 		if d.CannotRecord != nil {
 			return planned(plan.Action{Kind: plan.Wait, Why: *d.CannotRecord})
 		}
@@ -129,7 +141,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 	if d.Updates.InUse {
 		action = d.withUpdates(action, nodes)
 	}
-	action = d.withEtcdUpkeep(f, action, jobs.Defragmentation)
+	action = d.withEtcdUpkeep(f, d.withProcedure(action), jobs.Defragmentation)
 	// The snapshot is taken only when nothing else stands in the upgrade's way, so that it is recent when that begins.
 	if action.Held && d.UnsafeEtcdUpgrade == nil && f.Birth != nil {
 		if step, ok := d.Operations.SaveBeforeUpgrade(in); ok {

@@ -1,9 +1,12 @@
 package decision
 
 import (
+	"slices"
+
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 )
 
@@ -26,6 +29,7 @@ type Facts struct {
 	// Inputs is a digest of the spec and the S3 Secret.
 	Inputs string
 
+	Procedures  procedure.Facts
 	Updates     update.Facts
 	Maintenance *controlplanev1.Maintenance
 
@@ -39,13 +43,19 @@ func (f *Facts) Restores() (record operation.Record, restoring bool) {
 		return operation.Record{}, false
 	}
 	record = f.Operations.Including(f.Birth.Restores)
-	return record, record.IsOpen(f.Request) || record.Running() != nil
+	return record, f.isRestoreOpen(record) || record.Running() != nil
+}
+
+// isRestoreOpen is false for an ID that a restore in place has used, so that taking inPlace away deletes no server.
+func (f *Facts) isRestoreOpen(record operation.Record) bool {
+	return record.IsOpen(f.Request) && !slices.Contains(f.Procedures.Record.Used(f.Birth.Procedures), procedure.RestoreName(f.Request.ID))
 }
 
 // Jobs are a cluster's latest background jobs.
 type Jobs struct {
-	Snapshot operation.Job
-	Update   update.Job
+	Snapshot  operation.Job
+	Update    update.Job
+	Procedure procedure.Job
 
 	Defragmentation DefragmentationJob
 }

@@ -27,7 +27,7 @@ type Updates struct {
 
 // UsesUpdates reports whether the nodes' record is kept.
 func (f *Facts) UsesUpdates() bool {
-	return f.Managed() && (f.Updates.Policy.InUse() || f.Secrets.Updates != nil)
+	return f.Managed() && (f.Updates.Policy.InUse() || f.Secrets.Updates != nil || f.UsesProcedures())
 }
 
 // NodeCluster is what a running node's files depend on.
@@ -56,6 +56,7 @@ func (d *Decision) assessNodes(f *Facts, job update.Job) (*update.Situation, []u
 		in.Deferral = &d.Updates.Deferral.Why
 	}
 	d.excuseRestarts(in.Record)
+	d.reserveNodes(f, in)
 	// A server too many would have one that runs deleted, should the outdated one come up meanwhile.
 	if in.Policy.Servers && !in.Policy.AllowReplacement {
 		d.State.Spec.MaxSurge = 0

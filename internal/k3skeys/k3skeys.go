@@ -47,6 +47,11 @@ func AgentLacks(key string, version k3sversion.Version) (first k3sversion.Versio
 	return ServerLacks(key, version)
 }
 
+// ServesStaleBootstrapData reports whether a server of this version gives others the CAs and keys on its disk, not those in the datastore.
+func ServesStaleBootstrapData(version k3sversion.Version) (first k3sversion.Version, stale bool) {
+	return release{30: 11, 31: 7, 32: 3}.after(version)
+}
+
 // IgnoredInS3Secret names the keys of a user's S3 Secret that a server of this version passes over.
 func IgnoredInS3Secret(data map[string][]byte, version k3sversion.Version) string {
 	var ignored []string

@@ -150,8 +150,8 @@ func (r Record) EndedSince(earlier Record) (ids []string) {
 	return ids
 }
 
-// revisionFloor is the highest revision with which any restore may have started the cluster.
-func (r Record) revisionFloor() (floor int64) {
+// RevisionFloor is the highest revision with which any restore may have started the cluster.
+func (r Record) RevisionFloor() (floor int64) {
 	// v0.5.0 recorded no revision. It raised that of the nth request's snapshot by n billion.
 	const billion = 1_000_000_000
 	unrecorded := int64(billion)

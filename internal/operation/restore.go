@@ -34,6 +34,8 @@ type Situation struct {
 	Job      Job
 	// Inputs is a digest of the spec and the S3 Secret.
 	Inputs string
+	// RevisionFloor is the highest revision with which a restore in place may have started the cluster.
+	RevisionFloor int64
 }
 
 // IsOpen reports whether a request has yet to begin or be refused. The request may be nil.
@@ -101,7 +103,7 @@ func (r Record) Prepare(request Request, in Situation) (Step, *plan.RestoreReque
 	case !checked:
 		entry.Attempts, entry.CheckedFor = entry.Attempts.started(CheckSnapshot, in), s.Spec.Version
 		step := r.store(CheckSnapshot, entry, "Checking snapshot %s", entry.Snapshot)
-		step.Work = Work{Key: entry.Attempts.key(entry.name()), RestoreID: entry.ID, Snapshot: entry.Snapshot, RevisionFloor: max(r.revisionFloor(), s.Revision)}
+		step.Work = Work{Key: entry.Attempts.key(entry.name()), RestoreID: entry.ID, Snapshot: entry.Snapshot, RevisionFloor: max(r.RevisionFloor(), in.RevisionFloor, s.Revision)}
 		return step, nil
 	case !saved && canSave:
 		entry.Attempts = entry.Attempts.started(SaveSnapshot, in)

@@ -68,7 +68,7 @@ func (f *Facts) NewBirth() *birth.Record {
 	}
 	// A request that was ignored before the first server existed stays used.
 	if f.Birth != nil {
-		record.Restores = f.Birth.Restores
+		record.Restores, record.Procedures = f.Birth.Restores, f.Birth.Procedures
 	}
 	return record
 }

@@ -12,8 +12,8 @@ import (
 type Secrets struct {
 	ServerCA, ClientCA, EtcdCA, ServerToken, AgentToken, Kubeconfig Secret
 	Birth, Operations                                               Secret
-	// Updates is nil if that record does not exist.
-	Updates *Secret
+	// These are nil if they do not exist.
+	Updates, Procedures, Keyring *Secret
 }
 
 // Secret is the state of one. The zero value is a usable one that the user brought.
@@ -65,8 +65,8 @@ func (f *Facts) Disowned() (purposes []string) {
 		}
 	}
 	// No user brings a record.
-	for _, record := range []Secret{f.Secrets.Birth, f.Secrets.Operations, *cmp.Or(f.Secrets.Updates, &Secret{Missing: true})} {
-		if record.exists() && (record.Owner == NoOwner || record.Owner == FormerControlPlane) {
+	for _, record := range []*Secret{&f.Secrets.Birth, &f.Secrets.Operations, f.Secrets.Updates, f.Secrets.Procedures, f.Secrets.Keyring} {
+		if record != nil && record.exists() && (record.Owner == NoOwner || record.Owner == FormerControlPlane) {
 			purposes = append(purposes, record.Purpose)
 		}
 	}
@@ -87,6 +87,12 @@ func (v *Verdict) checkSecrets(f *Facts) {
 		v.CannotRecordUpdates = plan.Because(plan.CredentialsUnavailableReason,
 			"%s. Restore it from a backup, or delete it: the nodes are then taken to hold what their Machines say", s.Updates.Problem)
 		v.Credentials = cmp.Or(v.Credentials, v.CannotRecordUpdates)
+	}
+	for _, secret := range []*Secret{s.Procedures, s.Keyring} {
+		if secret != nil && !secret.usable() {
+			v.CannotRecordProcedures = plan.Because(plan.CredentialsUnavailableReason, "%s. Restore it from a backup", secret.Problem)
+			v.Credentials = cmp.Or(v.Credentials, v.CannotRecordProcedures)
+		}
 	}
 	switch {
 	case s.Kubeconfig.usable():

@@ -27,6 +27,8 @@ type Verdict struct {
 	CannotRecord *plan.Why
 	// CannotRecordUpdates is the same for the record of the nodes, and CannotUpdate why no running server may get the spec.
 	CannotRecordUpdates, CannotUpdate *plan.Why
+	// CannotRecordProcedures is the same for the record of rotations and their like, and for the keyring.
+	CannotRecordProcedures *plan.Why
 	// UnsafeEtcdUpgrade is why the upgrade in the spec is held.
 	UnsafeEtcdUpgrade *plan.Why
 	// Credentials names all of the cluster's Secrets that are unusable.

@@ -4,10 +4,28 @@ package records
 import (
 	"context"
 
+	"github.com/kthrees/cluster-api-k3s/internal/keyring"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 )
+
+// The Secrets that a cluster has once it has had an operation on its own hosts, and once it has had new credentials.
+const (
+	ProcedureRecord credentials.Purpose = "k3s-procedures"
+	KeyringSecret   credentials.Purpose = "k3s-keyring"
+)
+
+// Procedures reads the record of rotations, recoveries, restores in place and moves of the endpoint.
+func Procedures(ctx context.Context, store credentials.Store) (procedure.Record, error) {
+	return read(ctx, store, ProcedureRecord, procedure.Unmarshal)
+}
+
+// Keyring reads the next and the previous values of the cluster's credentials.
+func Keyring(ctx context.Context, store credentials.Store) (keyring.Keyring, error) {
+	return read(ctx, store, KeyringSecret, keyring.Unmarshal)
+}
 
 // Operations reads the record of restores and of the snapshot before an upgrade.
 func Operations(ctx context.Context, store credentials.Store) (operation.Record, error) {

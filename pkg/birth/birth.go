@@ -37,6 +37,8 @@ type Record struct {
 	// Restores holds every restore request that was ever seen, oldest first, so that none runs twice.
 	// The operation record holds the progress of one that runs. Until that ends, it is Failed here.
 	Restores []plan.RestoreRecord `json:"restores,omitempty"`
+	// Procedures names every request for a rotation, a recovery, a restore in place or a new endpoint, so that none runs twice.
+	Procedures []string `json:"procedures,omitempty"`
 	// Generated holds a digest of each Secret that the control plane has owned, by the suffix of its name.
 	// It tells those from the user's own after a backup tool has stripped their owner references.
 	Generated map[string]string `json:"generated,omitempty"`

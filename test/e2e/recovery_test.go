@@ -84,7 +84,7 @@ var _ = Describe("Three servers and a worker with snapshots in S3", Label("recov
 		Eventually(ctx, settled).Should(silent)
 
 		By("waiting for the advice, in which the way that loses data comes last")
-		Eventually(ctx, settled).WithTimeout(lastingSilence).Should(HaveField("Message", MatchRegexp(`(?s)cluster-reset.*clusterctl k3s restore`)))
+		Eventually(ctx, settled).WithTimeout(lastingSilence).Should(HaveField("Message", MatchRegexp(`(?s)k3s recover.*clusterctl k3s restore`)))
 		Expect(c.plugin(ctx, "snapshot", "list", c.name)).To(ContainSubstring(snapshot))
 		warning, err := c.plugin(ctx, "restore", c.name, "--snapshot", snapshot)
 		Expect(err).To(MatchError(ContainSubstring("not confirmed")))

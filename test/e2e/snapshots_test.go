@@ -122,5 +122,5 @@ func (c *cluster) expectOnlyOwnSnapshots(ctx context.Context, snapshot string) {
 
 // askOnlyForPatience matches the message about a cluster that has not been silent for long.
 func askOnlyForPatience() OmegaMatcher {
-	return And(ContainSubstring("Nothing is changed until"), Not(ContainSubstring("cluster-reset")), Not(ContainSubstring("clusterctl k3s restore")))
+	return And(ContainSubstring("Nothing is changed until"), Not(ContainSubstring("k3s recover")), Not(ContainSubstring("clusterctl k3s restore")))
 }

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -35,14 +34,7 @@ type writer struct {
 // startWriter writes until the spec ends, or its container, if called from BeforeAll.
 func (c *cluster) startWriter(ctx context.Context) *writer {
 	GinkgoHelper()
-	restConfig := c.restConfig(ctx, Default)
-	restConfig.Timeout = 5 * time.Second
-	// Each write takes its own way through the load balancer.
-	restConfig.NextProtos = []string{"http/1.1"}
-	transport, err := rest.HTTPClientFor(restConfig)
-	Expect(err).NotTo(HaveOccurred())
-	clients, err := kubernetes.NewForConfigAndClient(restConfig, transport)
-	Expect(err).NotTo(HaveOccurred())
+	clients := c.writingClient(ctx, Default)
 
 	w := &writer{last: time.Now(), allowedGap: usualGap}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -54,11 +46,32 @@ func (c *cluster) startWriter(ctx context.Context) *writer {
 			name := fmt.Sprintf("%s-%06d", prefix, serial)
 			err := clients.CoreV1().RESTClient().Post().Namespace(metav1.NamespaceDefault).Resource("configmaps").
 				SetHeader("Connection", "close").Body(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}).Do(running).Error()
-			w.record(name, err)
+			if w.record(name, err); err != nil {
+				// The cluster may have a new CA or endpoint.
+				if renewed, ok := c.tryWritingClient(running); ok {
+					clients = renewed
+				}
+			}
 			time.Sleep(time.Second)
 		}
 	}()
 	return w
+}
+
+func (c *cluster) writingClient(ctx context.Context, g Gomega) *kubernetes.Clientset {
+	restConfig := c.restConfig(ctx, g)
+	restConfig.Timeout = 5 * time.Second
+	// Each write takes its own way through the load balancer.
+	restConfig.NextProtos = []string{"http/1.1"}
+	clients, err := kubernetes.NewForConfig(restConfig)
+	g.Expect(err).NotTo(HaveOccurred())
+	return clients
+}
+
+// tryWritingClient fails no spec, since the writer outlives the cluster's Secrets.
+func (c *cluster) tryWritingClient(ctx context.Context) (clients *kubernetes.Clientset, ok bool) {
+	defer func() { _ = recover() }()
+	return c.writingClient(ctx, NewGomega(func(message string, _ ...int) { panic(message) })), true
 }
 
 func (w *writer) record(name string, err error) {

@@ -14,7 +14,7 @@ func (w *world) brokenAdviceRule(why plan.Why) string {
 	disposable := func(s *server) bool {
 		return s.hasMachine && says(s.name) && (!s.isMember() || w.seemsDownForGood(s) || w.isCorrupt() || s.removed)
 	}
-	givesUpServers := says("--cluster-reset") || says("restore a snapshot")
+	givesUpServers := says("--k3s recover") || says("restore a snapshot")
 	// These name deletion as one way among others, for a host that is to be replaced or that the operator finds lost.
 	offersChoice := why.Reason == update.NeedsNewHostReason || why.Reason == update.UpdateOverdueReason
 	switch {

@@ -95,6 +95,9 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 	} else {
 		in.Cluster.Token, in.Cluster.AgentPassword, err = store.Join(ctx, record.Origin, in.Role)
 	}
+	if err == nil && len(record.Procedures) > 0 {
+		in.Cluster.Token, err = unpinnedDuringRotation(ctx, store, in.Cluster.Token)
+	}
 	if err == nil && owner.isServer() && config.Annotations[bootstrapv1.RestoreAnnotation] != "" {
 		err = gatherRestore(ctx, store, config, record, &in)
 	}

@@ -10,7 +10,7 @@ const (
 
 // Rotate asks for new credentials on the running nodes, which restart one at a time. No Machine is replaced.
 type Rotate struct {
-	// id names the request, which is acted on once. A rotation that has begun goes on if the request is removed.
+	// id names the request, which is acted on once. Once the cluster has a new credential, removing the request does not end the rotation.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63

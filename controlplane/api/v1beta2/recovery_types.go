@@ -110,7 +110,7 @@ type EtcdMemberStatus struct {
 	// +optional
 	Healthy *bool `json:"healthy,omitempty"`
 
-	// databaseMiB is the size of the member's database, rounded up. It is unset while that is not known.
+	// databaseMiB is the size of the member's database, rounded up to 16 MiB. It is unset while that is not known.
 	// +optional
 	DatabaseMiB *int64 `json:"databaseMiB,omitempty"`
 

@@ -18,6 +18,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -85,6 +86,10 @@ func (a *Actor) Step(ctx context.Context, o *observe.Observation, d *decision.De
 		err = s.settleVersion(ctx, action.Version)
 	case update.StoreRecord, update.RunJob, update.Start:
 		err = s.stepUpdate(ctx, d)
+	case procedure.StoreRecord, procedure.RunJob:
+		err = s.stepProcedure(ctx, action, target)
+	case procedure.DeleteLost:
+		err = s.deleteLost(ctx, action.Machine)
 	case decision.Defragment, decision.UpdateMemberAddress:
 		err = s.stepEtcdUpkeep(ctx, d, target)
 	case plan.Finalize:

@@ -71,6 +71,9 @@ func (s scope) checkSnapshot(ctx context.Context, action decision.Action) error 
 	}
 	place, work := s.Place, action.Work
 	request := staging.Request{ID: work.RestoreID, Snapshot: work.Snapshot, ServerPassword: s.ServerPassword, Version: version, Floor: work.RevisionFloor}
+	if len(s.Keyring.Previous) > 0 {
+		request.Credentials = new(s.Keyring.ForRestore(s.CurrentValues()))
+	}
 	return s.startJob(ctx, action, func(ctx context.Context) jobs.Outcome {
 		staged, err := staging.Stage(ctx, place, request)
 		return jobs.Outcome{Err: err, SHA256: staged.SHA256, Revision: staged.Revision}

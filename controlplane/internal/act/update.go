@@ -124,6 +124,11 @@ func (s scope) order(ctx context.Context, d *decision.Decision, record *update.R
 	p := &order.Plan
 	p.ID, p.NodeName, p.SaveDatastore, p.TimeoutSeconds = u.ID, u.Node, u.SavesDatastore, int(method.Timeout.Seconds())
 	p.Restart = p.Restart || u.RestartID != "" || u.Renews
+	if u.Task != "" {
+		if err := s.addTask(ctx, p); err != nil {
+			return order, err
+		}
+	}
 
 	airGapped := ptr.Deref(wanted.Config.AgentConfig.AirGapped, false)
 	switch source := method.Artifacts; {

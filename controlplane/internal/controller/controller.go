@@ -73,7 +73,7 @@ func newRound(o *observe.Observation) *round {
 
 func (r *reconciler) decide(request ctrl.Request, round *round, result probe.Result) {
 	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, decision.Jobs{
-		Snapshot: r.SnapshotJob(request), Update: r.UpdateJob(request), Defragmentation: r.DefragmentationJob(request),
+		Snapshot: r.SnapshotJob(request), Update: r.UpdateJob(request), Procedure: r.ProcedureJob(request), Defragmentation: r.DefragmentationJob(request),
 	})
 }
 

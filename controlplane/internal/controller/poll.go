@@ -31,6 +31,9 @@ func (r *reconciler) poll(request ctrl.Request, round *round) time.Duration {
 	}
 	now := round.State.Now
 	moments := []time.Time{round.State.Spec.RolloutAfter, round.Facts.Updates.Record.NextExpiry(now)}
+	if op := round.Facts.Procedures.Record.Running(); op != nil {
+		moments = append(moments, op.NotBefore)
+	}
 	if deferral := round.Updates.Deferral; deferral != nil {
 		moments = append(moments, deferral.Until)
 	}
@@ -55,7 +58,9 @@ func (r *round) pollInterval() time.Duration {
 		return pollChanging
 	case resting && !slices.ContainsFunc(r.AwaitingNodes(), recent) && r.allDelivered():
 		return pollResting
-	case !resting && r.Restoring && r.Action.Expected:
+	case !resting && r.Procedure.Latest != nil && r.Procedure.Latest.AwaitsReset():
+		return pollWaiting
+	case !resting && (r.Restoring || r.Procedure.Next.Kind != plan.Rest) && r.Action.Expected:
 		return pollChanging
 	case !resting && slices.ContainsFunc(r.Servers, cannotBoot) && !slices.ContainsFunc(r.Servers, deleting):
 		return pollSilent

@@ -70,7 +70,7 @@ func (r *reconciler) statusFacts(request ctrl.Request, round *round) status.Fact
 		Machines: round.Servers, Nodes: round.Probe.Nodes, FallbackCause: round.Probe.FallbackCause,
 		Credentials: round.Verdict.Credentials, StaleInputs: round.StaleInputs(&f.Facts), LastRemediation: round.LastRemediation(),
 		Snapshots: round.snapshots(undelivered(k3sconfig.S3SecretName)), Certificates: round.certificates(), Restore: round.latestRestore(), Stuck: round.stuck(),
-		Drift: round.Updates.Drift, Updates: round.updates(),
+		Drift: round.Updates.Drift, Updates: round.updates(), Procedure: round.Procedure,
 	}
 	if spec := round.ControlPlane.Spec.CloudConfig; spec != nil {
 		facts.CloudConfig = status.Delivery{Wanted: true, Problem: cmp.Or(round.CloudConfigProblem, undelivered(cloudconfig.TargetName(spec)))}

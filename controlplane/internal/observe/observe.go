@@ -19,7 +19,9 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
+	"github.com/kthrees/cluster-api-k3s/internal/keyring"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -61,6 +63,8 @@ type Observation struct {
 	// Secrets holds those of the cluster's Secrets that exist, and Credentials what is usable in them.
 	Secrets map[credentials.Purpose]*corev1.Secret
 	Credentials
+	// Keyring is empty until a credential has been rotated.
+	Keyring keyring.Keyring
 	// Place is where snapshots go. It is nil without S3, or if its Secret is unusable.
 	Place *snapshots.Place
 	// Deliveries holds the data of each Secret that the workload cluster must hold, by name.
@@ -87,6 +91,7 @@ func (v Observer) Observe(ctx context.Context, controlPlane *controlplanev1.KThr
 		BornWith:           controlPlane.Annotations[controlplanev1.BornWithAnnotation],
 	}
 	f.Updates.Policy, f.Maintenance = update.PolicyOf(&controlPlane.Spec), controlPlane.Spec.Rollout.Maintenance
+	f.Procedures.Requests, f.Procedures.Initial = procedure.RequestsOf(&controlPlane.Spec), controlPlane.Generation == 1
 	o.observeCluster()
 	if o.Servers, o.Workers, err = v.machines(ctx, controlPlane); err != nil {
 		return nil, err
@@ -98,7 +103,7 @@ func (v Observer) Observe(ctx context.Context, controlPlane *controlplanev1.KThr
 	}
 
 	o.observeRequest()
-	for _, step := range []func(context.Context, *Observation) error{v.observeSecrets, v.observeServers, v.observeNodes, v.observeDeliveries, v.observeNewServer} {
+	for _, step := range []func(context.Context, *Observation) error{v.observeSecrets, v.observeServers, v.observeProcedures, v.observeNodes, v.observeDeliveries, v.observeNewServer} {
 		if err := step(ctx, o); err != nil {
 			return nil, err
 		}
@@ -152,7 +157,7 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 	}
 	target := &workload.Target{
 		Admin: o.Admin, EtcdCA: o.EtcdCA, ServerPassword: o.ServerPassword, ExternalDatastore: p.ExternalDatastore, HasMachines: len(f.Servers) > 0,
-		WantsAllNodes: len(o.AwaitingNodes()) > 0 || p.Restoring, WantsEtcdProxy: p.RetiresEtcdProxy(f),
+		WantsAllNodes: len(o.AwaitingNodes()) > 0 || p.Restoring || f.Procedures.Record.WantsAllNodes(), WantsEtcdProxy: p.RetiresEtcdProxy(f),
 	}
 	for name := range o.Deliveries {
 		target.WantsSecrets = append(target.WantsSecrets, name)

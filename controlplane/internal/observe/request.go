@@ -16,7 +16,7 @@ func (o *Observation) observeRequest() {
 	for _, worker := range o.Workers {
 		f.WorkerNodes[worker.Name] = worker.Status.NodeRef.Name
 	}
-	if asked := controlPlane.Spec.Restore; asked != nil {
+	if asked := controlPlane.Spec.Restore; asked != nil && !ptr.Deref(asked.InPlace, false) {
 		f.Request = &operation.Request{
 			ID: asked.ID, Snapshot: asked.Snapshot, TimeoutSeconds: ptr.Deref(asked.TimeoutSeconds, 3600), SaveCurrent: ptr.Deref(asked.SaveCurrent, true),
 			// The generation covers an object that no webhook saw.

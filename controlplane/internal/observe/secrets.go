@@ -23,9 +23,9 @@ import (
 
 // Credentials are a cluster's. Each field is empty when its Secret is unusable.
 type Credentials struct {
-	ServerCA, ClientCA, EtcdCA *credentials.Authority
-	ServerPassword             string
-	Admin                      *rest.Config
+	ServerCA, ClientCA, EtcdCA    *credentials.Authority
+	ServerPassword, AgentPassword string
+	Admin                         *rest.Config
 }
 
 // TokenCopyName names the Secret that keeps the server token for the snapshots in S3.
@@ -84,10 +84,20 @@ func (v Observer) observeSecrets(ctx context.Context, o *Observation) error {
 	s.Birth = describe(credentials.BirthRecord)
 	f.Operations, err = records.Operations(ctx, store)
 	s.Operations = describe(credentials.OperationRecord)
-	reader.rare = credentials.SecretName(o.Cluster.Name, credentials.UpdateRecord)
-	f.Updates.Record, err = records.Updates(ctx, store)
-	if updates := describe(credentials.UpdateRecord); !updates.Missing {
-		s.Updates = &updates
+	// optional reads a Secret that most clusters lack, and gives nil if this one does.
+	optional := func(purpose credentials.Purpose, read func()) *preflight.Secret {
+		reader.rare = credentials.SecretName(o.Cluster.Name, purpose)
+		read()
+		if secret := describe(purpose); !secret.Missing {
+			return &secret
+		}
+		return nil
+	}
+	s.Updates = optional(credentials.UpdateRecord, func() { f.Updates.Record, err = records.Updates(ctx, store) })
+	// This spares a cluster that has never had an operation two live reads before each step.
+	if s.Updates != nil || len(f.Procedures.Requests) > 0 || (f.Birth != nil && len(f.Birth.Procedures) > 0) {
+		s.Procedures = optional(records.ProcedureRecord, func() { f.Procedures.Record, err = records.Procedures(ctx, store) })
+		s.Keyring = optional(records.KeyringSecret, func() { o.Keyring, err = records.Keyring(ctx, store) })
 	}
 	o.ServerCA, err = store.Authority(ctx, credentials.ServerCA)
 	s.ServerCA = describe(credentials.ServerCA)
@@ -104,7 +114,7 @@ func (v Observer) observeSecrets(ctx context.Context, o *Observation) error {
 	if f.Birth != nil && f.Birth.Origin == birth.Created {
 		reader.rare = ""
 	}
-	_, err = store.Password(ctx, credentials.AgentToken)
+	o.AgentPassword, err = store.Password(ctx, credentials.AgentToken)
 	s.AgentToken = describe(credentials.AgentToken)
 
 	if kubeconfig := o.Secrets[credentials.Kubeconfig]; kubeconfig != nil && s.CanIssueKubeconfig() && failures == nil {
@@ -135,5 +145,9 @@ func SecretNames(controlPlane *controlplanev1.KThreesControlPlane) []string {
 	if cluster == "" {
 		return nil
 	}
-	return append(credentials.SecretNames(cluster), credentials.SecretName(cluster, credentials.OperationRecord), credentials.SecretName(cluster, credentials.UpdateRecord))
+	names := credentials.SecretNames(cluster)
+	for _, purpose := range []credentials.Purpose{credentials.OperationRecord, credentials.UpdateRecord, records.ProcedureRecord, records.KeyringSecret} {
+		names = append(names, credentials.SecretName(cluster, purpose))
+	}
+	return names
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -40,8 +41,9 @@ type Facts struct {
 	// UpkeepErr is why some of the cluster's objects could not be brought up to date.
 	UpkeepErr error
 	// Drift gives, by server, how it differs from the spec.
-	Drift   map[string][]string
-	Updates Updates
+	Drift     map[string][]string
+	Updates   Updates
+	Procedure decision.Procedure
 }
 
 // Delivery is how spec.cloudConfig has fared.
@@ -65,6 +67,7 @@ func SetControlPlane(controlPlane *controlplanev1.KThreesControlPlane, f Facts) 
 	if f.Managing {
 		f.setRecovery(controlPlane)
 		f.setUpdates(controlPlane)
+		f.setOperation(controlPlane)
 	}
 	all := count(f.Machines)
 	upToDate := all - count(f.outdated())

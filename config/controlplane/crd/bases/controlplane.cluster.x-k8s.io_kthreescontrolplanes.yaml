@@ -1034,12 +1034,56 @@ spec:
                         x-kubernetes-list-type: map
                     type: object
                 type: object
+              moveEndpoint:
+                description: MoveEndpoint asks for the cluster to be moved to a new
+                  control-plane endpoint. The old one must work until that has ended.
+                properties:
+                  host:
+                    description: host is the new name or address.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  id:
+                    description: id names the request, which is acted on once.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  port:
+                    description: port is the new port.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                required:
+                - host
+                - id
+                - port
+                type: object
               nodeDrainTimeout:
                 description: nodeDrainTimeout is machineTemplate.nodeDrainTimeout
                   in v1beta2.
                 maxLength: 64
                 pattern: ^(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)$
                 type: string
+              recover:
+                description: |-
+                  Recover asks for a cluster to go on from the data of one server. A person must then run the file that
+                  `clusterctl k3s recover` writes on that server's host. All other servers' Machines are deleted afterwards.
+                properties:
+                  from:
+                    description: from is the Machine of the server whose data is kept.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  id:
+                    description: id names the request, which is acted on once.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - from
+                - id
+                type: object
               remediationStrategy:
                 description: |-
                   RemediationStrategy limits how often an unhealthy server is replaced.
@@ -1081,8 +1125,8 @@ spec:
                 - id
                 type: object
               restore:
-                description: Restore asks for all servers to be replaced by ones that
-                  hold a snapshot. What was written since is lost.
+                description: Restore asks for the cluster to be brought back to a
+                  snapshot. What was written since is lost.
                 properties:
                   id:
                     description: |-
@@ -1091,6 +1135,16 @@ spec:
                     maxLength: 63
                     minLength: 1
                     type: string
+                  inPlace:
+                    description: |-
+                      inPlace restores on the hosts that the servers have, which needs an API server that answers.
+                      Unset or false, all servers are replaced.
+                    type: boolean
+                  machine:
+                    description: machine is the server that holds the snapshot on
+                      its disk. It needs inPlace.
+                    maxLength: 253
+                    type: string
                   saveCurrent:
                     description: saveCurrent takes a snapshot first if the cluster
                       still answers, and refuses the restore if that fails. Unset,
@@ -1098,14 +1152,14 @@ spec:
                     type: boolean
                   snapshot:
                     description: snapshot is the name of a snapshot in the cluster's
-                      S3 folder.
+                      S3 folder, or with machine on that server's disk.
                     maxLength: 512
                     minLength: 1
                     type: string
                   timeoutSeconds:
-                    description: timeoutSeconds is how long the new server has to
-                      boot and restore, and so how long its download link is valid.
-                      Unset, it is 3600.
+                    description: timeoutSeconds is how long a server has to fetch
+                      and restore the snapshot, a new one to boot too, and so how
+                      long its download link is valid. Unset, it is 3600.
                     format: int32
                     maximum: 86400
                     minimum: 60
@@ -1198,6 +1252,11 @@ spec:
                         maxItems: 100
                         type: array
                         x-kubernetes-list-type: atomic
+                      renewCertificates:
+                        description: |-
+                          renewCertificates restarts k3s on each node before its certificates expire, which renews them.
+                          Unset, it is true under the strategy InPlace.
+                        type: boolean
                       retry:
                         description: retry is any text. A new one has an update that
                           failed tried again.
@@ -1221,6 +1280,11 @@ spec:
                     description: maintenance sets when servers may be replaced and
                       nodes updated. It does not bind repairs.
                     properties:
+                      defragment:
+                        description: |-
+                          defragment lets KThrees defragment etcd's members, one at a time, when that frees enough.
+                          Unset, it is true if there are windows, and under the strategy InPlace.
+                        type: boolean
                       hold:
                         description: hold lets no work on a node begin for as long
                           as it is true.
@@ -1310,6 +1374,37 @@ spec:
                         type: string
                     type: object
                 type: object
+              rotate:
+                description: Rotate asks for new credentials on the running nodes,
+                  which restart one at a time. No Machine is replaced.
+                properties:
+                  id:
+                    description: id names the request, which is acted on once. Once
+                      the cluster has a new credential, removing the request does
+                      not end the rotation.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  kind:
+                    description: |-
+                      kind is Certificates for those of the nodes, Token for the passwords of servers and workers,
+                      EncryptionKey for the key that encrypts Secrets, or CA for the server, client and etcd CAs.
+                    enum:
+                    - Certificates
+                    - Token
+                    - EncryptionKey
+                    - CA
+                    type: string
+                  secretName:
+                    description: |-
+                      secretName is a Secret with the new values, which credentials that you brought need. For Token its keys are `token` and `agent-token`.
+                      For CA they are `ca.crt`, `ca.key`, `cca.crt`, `cca.key`, `etcd.crt` and `etcd.key`. What it leaves out is generated.
+                    maxLength: 253
+                    type: string
+                required:
+                - id
+                - kind
+                type: object
               upgradeAfter:
                 description: upgradeAfter is rolloutAfter in v1beta2.
                 format: date-time
@@ -1329,10 +1424,10 @@ spec:
                 format: int32
                 type: integer
               certificates:
-                description: certificates says when those of each server, and the
-                  CAs, expire.
+                description: certificates says when those of each server, of the workers
+                  that are due first, and the CAs expire.
                 items:
-                  description: CertificateStatus says when the certificates of a server,
+                  description: CertificateStatus says when the certificates of a node,
                     or a CA, expire.
                   properties:
                     estimated:
@@ -1344,8 +1439,8 @@ spec:
                       format: date-time
                       type: string
                     kind:
-                      description: kind is Machine for a server, and Secret for a
-                        CA.
+                      description: kind is Machine for a server or a worker, and Secret
+                        for a CA.
                       maxLength: 32
                       type: string
                     name:
@@ -1427,6 +1522,11 @@ spec:
                 items:
                   description: EtcdMemberStatus describes a member of etcd.
                   properties:
+                    databaseMiB:
+                      description: databaseMiB is the size of the member's database,
+                        rounded up to 16 MiB. It is unset while that is not known.
+                      format: int64
+                      type: integer
                     healthy:
                       description: healthy is unset while that is not known.
                       type: boolean
@@ -1439,6 +1539,11 @@ spec:
                         started.
                       maxLength: 512
                       type: string
+                    quotaMiB:
+                      description: quotaMiB is the size at which etcd stops taking
+                        writes.
+                      format: int64
+                      type: integer
                     role:
                       description: role is Leader, Voter or Learner.
                       maxLength: 32
@@ -1511,6 +1616,55 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              operation:
+                description: operation is how the latest rotation, recovery, restore
+                  in place or move of the endpoint has fared. The OperationSucceeded
+                  condition says why.
+                properties:
+                  id:
+                    description: id is the request's.
+                    maxLength: 63
+                    type: string
+                  kind:
+                    description: kind is RotateCertificates, RotateToken, RotateEncryptionKey,
+                      RotateCA, Recover, RestoreInPlace or MoveEndpoint.
+                    maxLength: 32
+                    type: string
+                  phase:
+                    description: phase is Running, and in the end Succeeded, Failed,
+                      Refused or Ignored.
+                    maxLength: 32
+                    type: string
+                  steps:
+                    description: steps are those of the operation, in order.
+                    items:
+                      description: OperationStep is one step of an operation.
+                      properties:
+                        name:
+                          description: name says what the step does.
+                          maxLength: 64
+                          type: string
+                        remainingMachines:
+                          description: remainingMachines counts the Machines that
+                            a running step has yet to reach.
+                          format: int32
+                          type: integer
+                        state:
+                          description: state is Pending, Running, Done or Failed.
+                          maxLength: 32
+                          type: string
+                      required:
+                      - name
+                      - state
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - id
+                - kind
+                - phase
+                type: object
               ready:
                 description: ready repeats the Available condition for older scripts.
                 type: boolean
@@ -2660,6 +2814,49 @@ spec:
                         x-kubernetes-list-type: map
                     type: object
                 type: object
+              moveEndpoint:
+                description: moveEndpoint moves the cluster to a new control-plane
+                  endpoint.
+                properties:
+                  host:
+                    description: host is the new name or address.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  id:
+                    description: id names the request, which is acted on once.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  port:
+                    description: port is the new port.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                required:
+                - host
+                - id
+                - port
+                type: object
+              recover:
+                description: recover goes on from one server's data, after the others
+                  are lost or its address has changed.
+                properties:
+                  from:
+                    description: from is the Machine of the server whose data is kept.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  id:
+                    description: id names the request, which is acted on once.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - from
+                - id
+                type: object
               remediationStrategy:
                 description: remediationStrategy limits how often a server that a
                   MachineHealthCheck rejects is replaced.
@@ -2702,8 +2899,8 @@ spec:
                 - id
                 type: object
               restore:
-                description: restore replaces all servers by ones that hold a snapshot
-                  from S3.
+                description: restore brings the cluster back to a snapshot, on new
+                  servers or in place.
                 properties:
                   id:
                     description: |-
@@ -2712,6 +2909,16 @@ spec:
                     maxLength: 63
                     minLength: 1
                     type: string
+                  inPlace:
+                    description: |-
+                      inPlace restores on the hosts that the servers have, which needs an API server that answers.
+                      Unset or false, all servers are replaced.
+                    type: boolean
+                  machine:
+                    description: machine is the server that holds the snapshot on
+                      its disk. It needs inPlace.
+                    maxLength: 253
+                    type: string
                   saveCurrent:
                     description: saveCurrent takes a snapshot first if the cluster
                       still answers, and refuses the restore if that fails. Unset,
@@ -2719,14 +2926,14 @@ spec:
                     type: boolean
                   snapshot:
                     description: snapshot is the name of a snapshot in the cluster's
-                      S3 folder.
+                      S3 folder, or with machine on that server's disk.
                     maxLength: 512
                     minLength: 1
                     type: string
                   timeoutSeconds:
-                    description: timeoutSeconds is how long the new server has to
-                      boot and restore, and so how long its download link is valid.
-                      Unset, it is 3600.
+                    description: timeoutSeconds is how long a server has to fetch
+                      and restore the snapshot, a new one to boot too, and so how
+                      long its download link is valid. Unset, it is 3600.
                     format: int32
                     maximum: 86400
                     minimum: 60
@@ -2819,6 +3026,11 @@ spec:
                         maxItems: 100
                         type: array
                         x-kubernetes-list-type: atomic
+                      renewCertificates:
+                        description: |-
+                          renewCertificates restarts k3s on each node before its certificates expire, which renews them.
+                          Unset, it is true under the strategy InPlace.
+                        type: boolean
                       retry:
                         description: retry is any text. A new one has an update that
                           failed tried again.
@@ -2842,6 +3054,11 @@ spec:
                     description: maintenance sets when servers may be replaced and
                       nodes updated. It does not bind repairs.
                     properties:
+                      defragment:
+                        description: |-
+                          defragment lets KThrees defragment etcd's members, one at a time, when that frees enough.
+                          Unset, it is true if there are windows, and under the strategy InPlace.
+                        type: boolean
                       hold:
                         description: hold lets no work on a node begin for as long
                           as it is true.
@@ -2938,6 +3155,37 @@ spec:
                   Deprecated: use rollout.after.
                 format: date-time
                 type: string
+              rotate:
+                description: rotate gives the running nodes new certificates, tokens,
+                  CAs or a new encryption key.
+                properties:
+                  id:
+                    description: id names the request, which is acted on once. Once
+                      the cluster has a new credential, removing the request does
+                      not end the rotation.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  kind:
+                    description: |-
+                      kind is Certificates for those of the nodes, Token for the passwords of servers and workers,
+                      EncryptionKey for the key that encrypts Secrets, or CA for the server, client and etcd CAs.
+                    enum:
+                    - Certificates
+                    - Token
+                    - EncryptionKey
+                    - CA
+                    type: string
+                  secretName:
+                    description: |-
+                      secretName is a Secret with the new values, which credentials that you brought need. For Token its keys are `token` and `agent-token`.
+                      For CA they are `ca.crt`, `ca.key`, `cca.crt`, `cca.key`, `etcd.crt` and `etcd.key`. What it leaves out is generated.
+                    maxLength: 253
+                    type: string
+                required:
+                - id
+                - kind
+                type: object
               version:
                 description: version is the k3s release of the servers, such as v1.35.1+k3s1.
                   A change reaches the servers as rollout.strategy says.
@@ -2955,10 +3203,10 @@ spec:
                 format: int32
                 type: integer
               certificates:
-                description: certificates says when those of each server, and the
-                  CAs, expire.
+                description: certificates says when those of each server, of the workers
+                  that are due first, and the CAs expire.
                 items:
-                  description: CertificateStatus says when the certificates of a server,
+                  description: CertificateStatus says when the certificates of a node,
                     or a CA, expire.
                   properties:
                     estimated:
@@ -2970,8 +3218,8 @@ spec:
                       format: date-time
                       type: string
                     kind:
-                      description: kind is Machine for a server, and Secret for a
-                        CA.
+                      description: kind is Machine for a server or a worker, and Secret
+                        for a CA.
                       maxLength: 32
                       type: string
                     name:
@@ -3053,6 +3301,11 @@ spec:
                 items:
                   description: EtcdMemberStatus describes a member of etcd.
                   properties:
+                    databaseMiB:
+                      description: databaseMiB is the size of the member's database,
+                        rounded up to 16 MiB. It is unset while that is not known.
+                      format: int64
+                      type: integer
                     healthy:
                       description: healthy is unset while that is not known.
                       type: boolean
@@ -3065,6 +3318,11 @@ spec:
                         started.
                       maxLength: 512
                       type: string
+                    quotaMiB:
+                      description: quotaMiB is the size at which etcd stops taking
+                        writes.
+                      format: int64
+                      type: integer
                     role:
                       description: role is Leader, Voter or Learner.
                       maxLength: 32
@@ -3137,6 +3395,55 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              operation:
+                description: operation is how the latest rotation, recovery, restore
+                  in place or move of the endpoint has fared. The OperationSucceeded
+                  condition says why.
+                properties:
+                  id:
+                    description: id is the request's.
+                    maxLength: 63
+                    type: string
+                  kind:
+                    description: kind is RotateCertificates, RotateToken, RotateEncryptionKey,
+                      RotateCA, Recover, RestoreInPlace or MoveEndpoint.
+                    maxLength: 32
+                    type: string
+                  phase:
+                    description: phase is Running, and in the end Succeeded, Failed,
+                      Refused or Ignored.
+                    maxLength: 32
+                    type: string
+                  steps:
+                    description: steps are those of the operation, in order.
+                    items:
+                      description: OperationStep is one step of an operation.
+                      properties:
+                        name:
+                          description: name says what the step does.
+                          maxLength: 64
+                          type: string
+                        remainingMachines:
+                          description: remainingMachines counts the Machines that
+                            a running step has yet to reach.
+                          format: int32
+                          type: integer
+                        state:
+                          description: state is Pending, Running, Done or Failed.
+                          maxLength: 32
+                          type: string
+                      required:
+                      - name
+                      - state
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - id
+                - kind
+                - phase
+                type: object
               ready:
                 description: ready repeats the Available condition for older scripts.
                 type: boolean

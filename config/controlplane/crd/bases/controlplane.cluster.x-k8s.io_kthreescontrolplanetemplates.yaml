@@ -78,7 +78,7 @@ spec:
                   spec:
                     description: spec is a KThreesControlPlane's spec without replicas
                       and version, which the Cluster's topology sets, and without
-                      restore and restart.
+                      requests such as restore.
                     properties:
                       cloudConfig:
                         description: cloudConfig keeps a cloud controller's credentials
@@ -1209,6 +1209,11 @@ spec:
                                 maxItems: 100
                                 type: array
                                 x-kubernetes-list-type: atomic
+                              renewCertificates:
+                                description: |-
+                                  renewCertificates restarts k3s on each node before its certificates expire, which renews them.
+                                  Unset, it is true under the strategy InPlace.
+                                type: boolean
                               retry:
                                 description: retry is any text. A new one has an update
                                   that failed tried again.
@@ -1232,6 +1237,11 @@ spec:
                             description: maintenance sets when servers may be replaced
                               and nodes updated. It does not bind repairs.
                             properties:
+                              defragment:
+                                description: |-
+                                  defragment lets KThrees defragment etcd's members, one at a time, when that frees enough.
+                                  Unset, it is true if there are windows, and under the strategy InPlace.
+                                type: boolean
                               hold:
                                 description: hold lets no work on a node begin for
                                   as long as it is true.

@@ -1,0 +1,36 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/kthrees/cluster-api-k3s/internal/keyring"
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+)
+
+// observeProcedures adds what follows from the record of operations, once the servers are known.
+func (Observer) observeProcedures(_ context.Context, o *Observation) error {
+	f, record := &o.Facts, o.Facts.Procedures.Record
+	f.Updates.ExemptAll = record.TakesAPIAway(f.Now)
+	for i, server := range f.Servers {
+		if server.Endpoint != "" && server.Created.Before(record.MovedAt) {
+			f.Servers[i].Endpoint = record.Endpoint
+		}
+	}
+	return nil
+}
+
+// CurrentValues are the passwords and CAs that the cluster's Secrets hold.
+func (o *Observation) CurrentValues() keyring.Values {
+	values := keyring.Values{Passwords: map[credentials.Purpose]string{credentials.ServerToken: o.ServerPassword}, Authorities: keyring.Authorities{}}
+	if o.Facts.Birth != nil && o.Facts.Birth.Origin == birth.Created {
+		values.Passwords[credentials.AgentToken] = o.AgentPassword
+	}
+	for i, authority := range []*credentials.Authority{o.ServerCA, o.ClientCA, o.EtcdCA} {
+		if authority != nil {
+			values.Authorities[keyring.AuthorityPurposes[i]] = nodeplan.KeyPair(authority.PEM)
+		}
+	}
+	return values
+}

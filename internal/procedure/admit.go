@@ -1,0 +1,87 @@
+package procedure
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kthrees/cluster-api-k3s/internal/k3skeys"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
+)
+
+// IsAsked reports whether a request has yet to be taken up, or an operation runs.
+func (f Facts) IsAsked(used []string) bool {
+	return f.Record.Running() != nil || len(f.open(used)) > 0
+}
+
+func (f Facts) open(used []string) []Request {
+	used = f.Record.Used(used)
+	return slices.DeleteFunc(slices.Clone(f.Requests), func(r Request) bool { return slices.Contains(used, r.Name()) })
+}
+
+// takeRequest begins or refuses a new request, after which its ID is used. A rotation or a move waits for the operation that runs.
+func (in *Situation) takeRequest() (Step, bool) {
+	running := in.Record.Running()
+	for _, request := range in.open(in.Used) {
+		op := Operation{Request: request, Phase: Running}
+		switch {
+		case in.Initial || !in.State.Initialized:
+			return in.end(op, Ignored, "A request that is there from the start never runs. To have it run, give it a new id"), true
+		case running != nil && !request.Kind.ChangesMembers():
+			continue
+		// The one that runs gives way first, if it can.
+		case running != nil && running.isRevocable() && !slices.ContainsFunc(in.Requests, func(r Request) bool { return r.Name() == running.Name() }):
+			return Step{}, false
+		}
+		if cause := in.objection(op, running); cause != "" {
+			return in.refuse(op, cause), true
+		}
+		if running != nil && running.Kind.ChangesMembers() {
+			return in.end(*running, Failed, "%s took its place", op), true
+		}
+		return in.enter(op, op.Steps()[0]), true
+	}
+	return Step{}, false
+}
+
+// objection says why a request is wrong, or gives "".
+func (in *Situation) objection(op Operation, running *Operation) string {
+	switch {
+	case len(op.Steps()) == 0:
+		return "This release knows no such operation"
+	case op.Kind.ChangesMembers() && in.State.ExternalDatastore:
+		return "The cluster keeps its data in an external datastore. Use the database's own tools"
+	case op.Machine != "" && in.State.Machine(op.Machine) == nil:
+		return fmt.Sprintf("The cluster has no server %s", op.Machine)
+	}
+	switch op.Kind {
+	case Recover:
+		return in.objectionToRecovery(op)
+	case RestoreInPlace:
+		return in.objectionToRestore(op, running)
+	case RotateEncryptionKey:
+		if in.Born.Effective("secrets-encryption") != "true" {
+			return "The cluster was born without secretsEncryption, so it has no such key"
+		}
+		if in.Born.Effective("secrets-encryption-provider") != "aescbc" {
+			return "k3s rotates only a key of the provider aescbc in stages, and otherwise servers could not read each other's Secrets"
+		}
+		return in.staleBootstrapData()
+	case RotateCA:
+		return in.staleBootstrapData()
+	case MoveEndpoint:
+		if op.EndpointURL() == in.Record.Endpoint && op.EndpointURL() == k3sconfig.EndpointURL(in.Nodes.Cluster.Endpoint) {
+			return "The cluster has been moved to " + op.EndpointURL() + " already"
+		}
+	}
+	return ""
+}
+
+// staleBootstrapData refuses releases in which a server that restarts takes its CAs and keys from another's disk, and so may get the old ones.
+func (in *Situation) staleBootstrapData() string {
+	for _, version := range in.Versions {
+		if first, lacks := k3skeys.ServesStaleBootstrapData(version); lacks && len(in.State.Machines) > 1 && !in.State.ExternalDatastore {
+			return fmt.Sprintf("A server runs %s, in which one that restarts may take the old keys from another. Upgrade to %s or later first", version, first)
+		}
+	}
+	return ""
+}

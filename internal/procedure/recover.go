@@ -1,0 +1,66 @@
+package procedure
+
+import (
+	"fmt"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
+)
+
+// isAlone reports whether etcd serves, with that Machine's member as its only one.
+func (in *Situation) isAlone(machine string) bool {
+	s := in.State
+	m := s.Machine(machine)
+	return m != nil && s.Etcd.Unreadable == nil && len(s.Etcd.Members) == 1 && s.Serves(*m)
+}
+
+func (in *Situation) objectionToRecovery(op Operation) string {
+	s := in.State
+	switch from := s.Machine(op.Machine); {
+	case from.Deleting && !from.Hooked:
+		return fmt.Sprintf("Machine %s is being deleted, and loses its host at any moment", op.Machine)
+	// Someone may have reset etcd by hand, which leaves the lost servers' Machines to release.
+	case in.isAlone(op.Machine) && len(s.Machines) > 1:
+		return ""
+	case s.Etcd.Unreadable == nil || s.APIAnswers:
+		return "etcd has its quorum, so there is nothing to recover. To replace a server that is lost, delete its Machine"
+	}
+	return ""
+}
+
+// AwaitsReset reports whether the operation waits for a person on the host.
+func (op Operation) AwaitsReset() bool { return op.Phase == Running && op.Step == ResetEtcd }
+
+// awaitReset changes nothing until a person has reset etcd. Only the host knows that the quorum is lost, and not merely out of our sight.
+func (in *Situation) awaitReset(op Operation) Step {
+	s := in.State
+	switch {
+	case s.Machine(op.Machine) == nil:
+		return in.end(op, Failed, "Machine %s is gone", op.Machine)
+	case in.isAlone(op.Machine) && s.APIAnswers:
+		return in.advance(op)
+	case s.Etcd.Unreadable == nil && len(s.Etcd.Members) > 1:
+		return in.refuse(op, "Servers with a quorum answer at the endpoint. If etcd has been reset on Machine "+op.Machine+
+			", they are a second cluster: shut them down. Otherwise the cluster has come back, and the file must not be run")
+	case s.Etcd.Unreadable == nil && s.MemberOf(op.Machine) == nil:
+		return in.refuse(op, "etcd has been reset on another server than "+op.Machine)
+	}
+	return op.waitFor(plan.Because(WaitingForResetReason,
+		"Run the file that clusterctl k3s recover writes on the host of Machine %s, as root. If that has succeeded, see that the endpoint leads to that host", op.Machine))
+}
+
+// releaseOthers deletes the lost servers' Machines, so that their hosts leave the endpoint and are wiped. The plan then makes new ones.
+func (in *Situation) releaseOthers(op Operation) Step {
+	for _, m := range in.State.Machines {
+		switch {
+		case m.Name == op.Machine || (m.Deleting && !m.Hooked):
+		// A server that has joined since holds the new cluster's data.
+		case in.State.MemberOf(op.Machine) != nil && in.State.MemberOf(m.Name) != nil && len(in.State.Etcd.Members) > 1:
+		case !in.State.APIAnswers || in.State.MemberOf(op.Machine) == nil:
+			return op.waitFor(plan.Because(plan.EtcdUnreachableReason,
+				"Machine %s does not answer at the endpoint, and the other servers' Machines stay until it does. If their hosts have come back, shut them down", op.Machine))
+		default:
+			return Step{Action: plan.Action{Kind: DeleteLost, Machine: m.Name, Why: op.says(plan.Awaiting(OperatingReason, "Deleting Machine %s, which is lost", m.Name))}}
+		}
+	}
+	return in.advance(op)
+}
