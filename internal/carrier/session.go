@@ -136,16 +136,15 @@ func (s Session) Apply(ctx context.Context, start bool) nodeplan.Result {
 	})
 }
 
-// Begin has the node begin a plan that takes its kubelet away for long. It gives Running, or how the plan stands otherwise.
+// Begin has a server begin a Rejoin. It gives Running once the server's member may be removed, or how the plan stands otherwise.
 func (s Session) Begin(ctx context.Context) nodeplan.Result {
 	return s.persist(ctx, 2*firstPause, func() (nodeplan.Result, error) {
 		result, err := s.ask(ctx, commandTimeout, nil, "start", s.PlanID, strconv.Itoa(s.Attempt))
-		if err == nil && result.State == nodeplan.Running {
-			// Its first checks may still refuse it.
-			result, err = s.ask(ctx, commandTimeout, nil, "status", s.PlanID, strconv.Itoa(s.Attempt))
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return result, err
+		case result.State == nodeplan.Running && result.Message != nodeplan.AwaitingRemoval:
+			return result, errMoreToDo
 		}
 		return result, s.Host.Leave(ctx)
 	})

@@ -5,7 +5,12 @@ type Datastore struct {
 	Reset   *Reset   `json:"reset,omitempty"`
 	Restore *Restore `json:"restore,omitempty"`
 	Rejoin  *Rejoin  `json:"rejoin,omitempty"`
+	Migrate *Migrate `json:"migrate,omitempty"`
 }
+
+// Migrate moves the only server from SQLite to etcd, with a revision above all that clients have seen.
+// If k3s does not become healthy on etcd, the server goes back to SQLite.
+type Migrate struct{}
 
 // Reset makes the server etcd's only member, at the address that it has now, and keeps its data.
 // The node refuses it while its member is in touch with a quorum.
@@ -17,6 +22,8 @@ type Restore struct {
 	// Snapshot is a name in the server's directory of snapshots, unless it is fetched From S3.
 	Snapshot string  `json:"snapshot"`
 	From     *Source `json:"from,omitempty"`
+	// SQLite is true if the server keeps its data there, and the snapshot must be a backup of that.
+	SQLite bool `json:"sqlite,omitempty"`
 	// Version is that of k3s, whose minor version the snapshot must have.
 	Version     string      `json:"version"`
 	Credentials Credentials `json:"credentials"`

@@ -20,6 +20,8 @@ type Request struct {
 	Version                      k3sversion.Version
 	// Floor is the highest etcd revision that clients are known to have been given.
 	Floor int64
+	// SQLite is true if the cluster keeps its data there, and the snapshot must be a backup of that.
+	SQLite bool
 	// Credentials, if set, take the place of the snapshot's own and of ServerPassword.
 	Credentials *nodeplan.Credentials
 }

@@ -19,6 +19,8 @@ type Restore struct {
 	CA         []byte
 	Proxy      string
 	SkipVerify bool
+	// SQLite is true if the file is a database to start on, and no snapshot of etcd.
+	SQLite bool
 }
 
 func (r *Restore) files() []NodeFile {
