@@ -67,7 +67,7 @@ func (u *update) failsOnPasswordFile() bool {
 
 func (u *update) awaitSave(ctx context.Context) error {
 	for deadline := time.Now().Add(u.timeout()); ; time.Sleep(4 * u.Pace.Interval) {
-		err := u.savePasswords(ctx, *u.plan.Token)
+		err := u.savePasswords(ctx, u.K3s, *u.plan.Token)
 		if err == nil {
 			return u.dropGuard()
 		}

@@ -44,6 +44,8 @@ type watcher struct {
 	Node
 	pid         int
 	logPosition string
+	// started is false while k3s may be stopped by a cure that was cut short, this process's or an earlier one's.
+	started bool
 	// oldProcess is true if the present process has shown that it runs with the old passwords.
 	oldProcess bool
 	// lastFailure is logged only once.
@@ -95,8 +97,13 @@ func (w *watcher) look(ctx context.Context) error {
 		return err
 	}
 	if w.logPosition == "" {
-		// An earlier failure is not missed for long, since the service manager starts k3s again and again.
+		// An earlier failure is not missed, since k3s is started again and fails likewise.
 		w.pid, w.logPosition = status.PID, w.Services.LogPosition(g.K3s.Name)
+	}
+	if !w.started {
+		err := w.Services.Start(g.K3s.Name)
+		w.started = err == nil
+		return err
 	}
 	if status.Exited || status.PID != w.pid {
 		w.pid, w.oldProcess = status.PID, false
@@ -128,7 +135,8 @@ func (w *watcher) cure(g guard) error {
 	}
 	u := update{Node: w.Node, journal: journal{K3s: g.K3s}}
 	if err := u.restart(w.dropPasswordFile); err != nil {
-		return errors.Join(err, w.Services.Start(g.K3s.Name))
+		w.started = false
+		return err
 	}
 	w.logPosition = u.LogPosition
 	return nil
@@ -157,7 +165,7 @@ func (w *watcher) settle(ctx context.Context, g guard) error {
 	if changes, err := w.tokenChanges(g.K3s, g.Token); err != nil || len(changes) > 0 {
 		return err
 	}
-	err := w.savePasswords(ctx, g.Token)
+	err := w.savePasswords(ctx, g.K3s, g.Token)
 	if errors.Is(err, errPasswordRefused) {
 		w.oldProcess = true
 	}

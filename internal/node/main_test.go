@@ -28,7 +28,11 @@ func TestMain(m *testing.M) {
 				select {}
 			}
 		})
-		if err := nodeIn(root, killer).Run(context.Background()); err != nil {
+		n := nodeIn(root, killer)
+		if _, err := os.Stat(root + bootstrapPath); err == nil {
+			n.Services = newTokenManager(root)
+		}
+		if err := n.Run(context.Background()); err != nil {
 			log.Fatal(err)
 		}
 		return

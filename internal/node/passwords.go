@@ -2,7 +2,6 @@ package node
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -10,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -19,6 +17,7 @@ import (
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/node/durable"
+	"github.com/kthrees/cluster-api-k3s/internal/node/service"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
 
@@ -41,7 +40,7 @@ func (n Node) dropPasswordFile() error {
 }
 
 // savePasswords has this server save its credentials to the datastore, by a rotation to the token that it has already.
-func (n Node) savePasswords(ctx context.Context, token nodeplan.Token) error {
+func (n Node) savePasswords(ctx context.Context, k3s service.K3s, token nodeplan.Token) error {
 	content, err := os.ReadFile(n.passwordFile())
 	if err != nil {
 		return err
@@ -59,7 +58,7 @@ func (n Node) savePasswords(ctx context.Context, token nodeplan.Token) error {
 		}
 		n.Log.Printf("sorted %s", n.passwordFile())
 	}
-	if err := n.putToken(ctx, password); err != nil {
+	if err := n.putToken(ctx, k3s, password); err != nil {
 		return err
 	}
 	if after, _ := os.ReadFile(n.passwordFile()); !bytes.Equal(after, sorted) {
@@ -81,18 +80,16 @@ func passwordOf(user string, file []byte) string {
 	return ""
 }
 
-func (n Node) putToken(ctx context.Context, password string) error {
-	ca, err := os.ReadFile(filepath.Join(n.DataDir, "server/tls/server-ca.crt"))
-	if err != nil {
-		return err
-	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(ca)
+func (n Node) putToken(ctx context.Context, k3s service.K3s, password string) error {
+	// If the service's arguments cannot be read, the configuration alone says where k3s listens.
+	s, _ := n.server(ctx, k3s)
+	local, roots := s.local(), x509.NewCertPool()
+	roots.AppendCertsFromPEM(local.CA)
 	body, err := json.Marshal(map[string]string{"newToken": password})
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, "https://"+n.supervisorAddress()+"/v1-k3s/token", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, local.URL+"/v1-k3s/token", bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -115,16 +112,4 @@ func (n Node) putToken(ctx context.Context, password string) error {
 		return errPasswordRefused
 	}
 	return fmt.Errorf("k3s answered %s", response.Status)
-}
-
-func (n Node) supervisorAddress() string {
-	host := n.configured("bind-address")
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	port := n.configured("supervisor-port")
-	if port == "" || port == "0" {
-		port = cmp.Or(n.configured("https-listen-port"), "6443")
-	}
-	return net.JoinHostPort(host, port)
 }

@@ -52,7 +52,7 @@ func (n Node) heldToken(k3s service.K3s, key string) (string, error) {
 		return "", fmt.Errorf("the service %s sets %s, which would hide a change of %s; move the value to %s in %s", k3s.Name, name, key, key, configPath)
 	}
 	if n.configured(fileKey) != "" || variables[variableFor(fileKey)] != "" {
-		return "", fmt.Errorf("k3s is given a %s, which would hide a change of %s; move the value to %s in %s", fileKey, key, key, configPath)
+		return "", fmt.Errorf("k3s is given %s, which would hide a change of %s; move the value to %s in %s", fileKey, key, key, configPath)
 	}
 	if value := n.configured(key); value != "" {
 		return value, nil
@@ -96,7 +96,7 @@ func (n Node) surveyStandby(plan stagedPlan, w *work) error {
 	if plan.Token == nil || !plan.Token.Standby {
 		return nil
 	}
-	if n.configured("log") != "" && n.configured("alsologtostderr") != "true" {
+	if (n.configured("log") != "" || w.k3s.Overridden("--log") != "") && n.configured("alsologtostderr") != "true" {
 		return fmt.Errorf("k3s logs only to the file that log names, so the service %s would not show that it needs the new token; set alsologtostderr: true and restart k3s", w.k3s.Name)
 	}
 	changes, err := n.tokenChanges(w.k3s, *plan.Token)

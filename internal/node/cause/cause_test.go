@@ -35,6 +35,6 @@ func TestRedact(t *testing.T) {
 		secrets = append(secrets, cause.Secrets(name, value)...)
 	}
 	g.Expect(cause.Redact(`inner p/w quo\"ted simple true one`, secrets, 400)).To(Equal("[redacted] [redacted] [redacted] [redacted] true one"))
-	g.Expect(cause.Redact("K100123456789abcdef::node:x abcdef.0123456789abcdef\nhttps://me:x@host/a?sig=x end", nil, 400)).To(Equal("[redacted] [redacted] https://host/a end"))
+	g.Expect(cause.Redact("K100123456789abcdef::node:x K10::node:x abcdef.0123456789abcdef\nhttps://me:x@host/a?sig=x end", nil, 400)).To(Equal("[redacted] [redacted] [redacted] https://host/a end"))
 	g.Expect(cause.Redact(strings.Repeat("é", 5)+"inner", secrets, 10)).To(Equal("ééééé[r..."))
 }

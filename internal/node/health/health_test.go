@@ -112,3 +112,23 @@ func TestAwait(t *testing.T) {
 		})
 	}
 }
+
+func TestAwaitFollowsACAThatChangesMeanwhile(t *testing.T) {
+	g := NewWithT(t)
+	checker := checkerFor(t, world{ready: "True", kubelet: http.StatusOK})
+	kubeconfig := checker.DataDir + "/agent/kubelet.kubeconfig"
+	renewed, err := os.ReadFile(kubeconfig)
+	g.Expect(err).NotTo(HaveOccurred())
+	// The first mention of the file is the CA's.
+	g.Expect(os.WriteFile(kubeconfig, []byte(strings.Replace(string(renewed), checker.DataDir+"/tls.pem", os.DevNull, 1)), 0o600)).To(Succeed())
+	g.Expect(checker.Await(t.Context(), health.Expectation{}, 200*time.Millisecond)).To(MatchError(ContainSubstring("the Node one cannot be read")))
+
+	checks := 0
+	checker.Status = func(string) (service.Status, error) {
+		if checks++; checks == 3 {
+			g.Expect(os.WriteFile(kubeconfig, renewed, 0o600)).To(Succeed())
+		}
+		return service.Status{Active: true, PID: 1}, nil
+	}
+	g.Expect(checker.Await(t.Context(), health.Expectation{}, time.Minute)).To(Succeed())
+}

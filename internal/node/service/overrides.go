@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-var override = regexp.MustCompile(`(?m)(?:^|[\s'"])(?:--?((?:agent-)?token(?:-file)?|t|server)(?:[\s'"=]|$)|(K3S_(?:AGENT_)?TOKEN_FILE)=)`)
+var override = regexp.MustCompile(`(?m)(?:^|[\s'"])(?:--?((?:agent-)?token(?:-file)?|t|server|log)(?:[\s'"=]|$)|(K3S_(?:AGENT_)?TOKEN_FILE)=)`)
 
-// overridesIn names what, in a service's command line or variables, takes precedence over token, agent-token or server in config.yaml.
+// overridesIn names what, in a service's command line or variables, takes precedence over token, agent-token, server or log in config.yaml.
 // K3S_TOKEN does not: k3s reads config.yaml as flags, which come before variables.
 func overridesIn(definition string) string {
 	var names []string

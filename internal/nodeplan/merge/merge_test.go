@@ -27,6 +27,8 @@ func TestConfig(t *testing.T) {
 	scalar := setting{Key: "k", From: str("old"), To: str("new")}
 	items := setting{Key: "k", From: list("a=1", "b=1"), To: list("a=2", "b=1", "c=1")}
 	taints := setting{Key: nodeplan.TaintKey, From: list("t=1:NoSchedule"), To: list("t=2:NoSchedule")}
+	addition := setting{Key: "k", To: list("new")}
+	ifPresent := setting{Key: "k", To: str("new"), FromUnknown: true, OnlyIfPresent: true}
 	for name, c := range map[string]struct {
 		host, dropIn   string
 		setting        setting
@@ -57,6 +59,17 @@ func TestConfig(t *testing.T) {
 		"list removed, but extra": {host: "k: [a, x]\n", setting: setting{Key: "k", From: list("a")}, want: "k:\n- \"x\"\n"},
 		"list emptied":            {host: "k: [a]\n", setting: setting{Key: "k", From: list("a"), To: list()}, want: "k: []\n"},
 		"taint of another effect": {host: "node-taint: ['t=1:NoSchedule', 't=9:NoExecute']", setting: taints, want: "node-taint:\n- \"t=2:NoSchedule\"\n- \"t=9:NoExecute\"\n"},
+
+		"item added to a list":        {host: "k: [a, b]\n", setting: addition, want: "k:\n- \"a\"\n- \"b\"\n- \"new\"\n"},
+		"item added to a scalar":      {host: "k: a\n", setting: addition, want: "k:\n- \"a\"\n- \"new\"\n"},
+		"item added to null":          {host: "k:\n", setting: addition, want: "k:\n- \"new\"\n"},
+		"item is in the list":         {host: "k: [new, a]\n", setting: addition, want: "k: [new, a]\n"},
+		"item is the scalar":          {host: "k: new\n", setting: addition, want: "k: new\n"},
+		"item is in a drop-in":        {host: "k: a\n", dropIn: "k: [b, new]\n", setting: addition, want: "k: a\n"},
+		"item hidden by a drop-in":    {host: "k: a\n", dropIn: "k: [private]\n", setting: addition, conflict: "also set in drop-in.yaml"},
+		"only if present, and is":     {host: "k: any\n", setting: ifPresent, want: "k: \"new\"\n"},
+		"only if present, and is not": {host: "a: 1\n", setting: ifPresent, adopted: true, want: "a: 1\n"},
+		"present only in a drop-in":   {host: "a: 1\n", dropIn: "k: private\n", setting: ifPresent, conflict: "also set in drop-in.yaml"},
 
 		"edited":            {host: "k: private\n", setting: scalar, conflict: "k in config.yaml was edited"},
 		"deleted":           {host: "a: 1\n", setting: scalar, conflict: "was edited"},
