@@ -1,5 +1,7 @@
 package nodeplan
 
+import "fmt"
+
 // Datastore is work on a server's etcd. Exactly one field is set, and the plan changes nothing else.
 type Datastore struct {
 	Reset   *Reset   `json:"reset,omitempty"`
@@ -35,7 +37,7 @@ type Restore struct {
 	SaveAs string `json:"saveAs,omitempty"`
 }
 
-// Source is a presigned link to a snapshot in S3.
+// Source is a presigned link to a snapshot in S3, or to the place for a new one.
 type Source struct {
 	URL      string `json:"url"`
 	CA       []byte `json:"ca,omitempty"`
@@ -59,3 +61,16 @@ type Rejoin struct {
 // AwaitingRemoval is the message of a running Rejoin that is ready for its member's removal.
 // Until then, nothing keeps k3s from founding an empty cluster after that removal.
 const AwaitingRemoval = "waiting for this server's member to be removed from etcd"
+
+// Uploaded is the answer of kthrees-node to a request for a backup of SQLite.
+type Uploaded struct {
+	Size int64 `json:"size"`
+}
+
+// BackupSuffix ends the name of a backup of SQLite.
+const BackupSuffix = ".sqlite.zip"
+
+// BackupName names a backup of SQLite as k3s names a snapshot of etcd.
+func BackupName(prefix, node string, unixTime int64) string {
+	return fmt.Sprintf("%s-%s-%d%s", prefix, node, unixTime, BackupSuffix)
+}
