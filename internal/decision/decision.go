@@ -11,6 +11,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -106,7 +107,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 	if !f.Managed() {
 		return d.plan(f)
 	}
-	in := operation.Situation{State: &d.State, Job: jobs.Snapshot, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.needsEtcd(), d.CannotUseS3, needsS3(f), d.CannotProbe)}
+	in := operation.Situation{State: &d.State, Job: jobs.Snapshot, Inputs: f.Inputs, Obstacle: cmp.Or(d.CannotRecord, d.needsOwnDatastore(), d.CannotUseS3, needsS3(f), d.CannotProbe)}
 	in.RevisionFloor = f.Procedures.Record.Revision
 	if d.Initialized && !d.Restoring && f.UpgradePending() {
 		d.holdUpgrade(f, in)
@@ -213,8 +214,8 @@ func (d *Decision) plan(f *Facts) Action {
 
 func planned(action plan.Action) Action { return Action{Step: operation.Step{Action: action}} }
 
-func (p Preflight) needsEtcd() *plan.Why {
-	if !p.ExternalDatastore {
+func (p Preflight) needsOwnDatastore() *plan.Why {
+	if p.Datastore != k3sconfig.External {
 		return nil
 	}
 	return plan.Because(plan.InvalidSpecReason, "The cluster keeps its data in an external datastore, of which k3s takes no snapshot. Use the database's own backups")

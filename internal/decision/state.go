@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -11,7 +12,7 @@ import (
 func stateOf(f *Facts, p Preflight, result probe.Result) plan.State {
 	s := plan.State{
 		Now: f.Now, Spec: f.Spec, Deleting: f.Deleting, Workers: f.Workers, FailureDomains: f.FailureDomains, WorkerNodes: f.WorkerNodes,
-		Frozen: p.Frozen, Initialized: p.Initialized, ExternalDatastore: p.ExternalDatastore, CannotCreate: p.CannotCreate, CannotBoot: p.CannotBoot,
+		Frozen: p.Frozen, Initialized: p.Initialized, Datastore: p.Datastore, CannotCreate: p.CannotCreate, CannotBoot: p.CannotBoot,
 		APIAnswers: result.NodesUnreadable == nil, NodesUnreadable: result.NodesUnreadable, AllNodes: result.AllNodes,
 		Revision: result.Revision, WritesStalled: result.WritesStalled, EndpointPods: result.EndpointPods,
 		SilentFor: result.SilentFor, AnswersWithoutMachinesFor: result.AnswersWithoutMachinesFor,
@@ -23,9 +24,9 @@ func stateOf(f *Facts, p Preflight, result probe.Result) plan.State {
 		s.Restore = &running.RestoreRecord
 	}
 	for _, server := range f.Servers {
-		s.Machines = append(s.Machines, withNode(server.Machine, result.Nodes, f.FailedGates[server.Name], p.ExternalDatastore))
+		s.Machines = append(s.Machines, withNode(server.Machine, result.Nodes, f.FailedGates[server.Name], p.Datastore))
 	}
-	if !s.ExternalDatastore {
+	if s.HasEtcd() {
 		s.Etcd = result.Etcd
 		s.Etcd.Members = plan.Match(result.Etcd.Members, s.Machines, result.Nodes)
 		addQuotas(f, s.Etcd.Members)
@@ -34,10 +35,10 @@ func stateOf(f *Facts, p Preflight, result probe.Result) plan.State {
 }
 
 // withNode does not go by the Machine's Ready condition, which lags and rests on our own conditions.
-func withNode(m plan.Machine, nodes []plan.Node, failedGate string, externalDatastore bool) plan.Machine {
+func withNode(m plan.Machine, nodes []plan.Node, failedGate string, datastore k3sconfig.DatastoreKind) plan.Machine {
 	// With etcd, names and addresses are left to the stricter rules by which members are matched.
 	known := m
-	if !externalDatastore {
+	if datastore == k3sconfig.Etcd {
 		known.HostNames, known.Addresses = nil, nil
 	}
 	node := plan.NodeOf(known, nodes)

@@ -118,7 +118,7 @@ func (n Node) needsHost(prefix string, fields []string, was, is content) (reason
 		note(prefix + ".install.env[" + name + "]")
 	}
 	identity := identitySettings
-	if n.Server && !n.Cluster.Born.HasExternalDatastore() {
+	if n.Server && n.Cluster.Born.Datastore() == k3sconfig.Etcd {
 		identity = append(slices.Clone(identity), "node-ip") // Its etcd member is tied to that address.
 	}
 	fieldOf := map[string]string{"node-name": "agentConfig.nodeName", "node-ip": "agentConfig.nodeIP", "provider-id": "agentConfig.providerID"}

@@ -66,6 +66,9 @@ func (f *Facts) NewBirth() *birth.Record {
 	record := &birth.Record{
 		Origin: birth.Created, Network: network, Fixed: k3sconfig.FixedValues(&f.Spec.Config, network), FixedHasDropIns: true, Generated: f.generated(nil),
 	}
+	if f.Spec.Datastore == k3sconfig.SQLite {
+		record.Fixed = record.Fixed.WithDatastore(k3sconfig.SQLite)
+	}
 	// A request that was ignored before the first server existed stays used.
 	if f.Birth != nil {
 		record.Restores, record.Procedures = f.Birth.Restores, f.Birth.Procedures

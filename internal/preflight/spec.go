@@ -58,7 +58,7 @@ func (v *Verdict) impossibleUpgrade(f *Facts, restoring bool) *plan.Why {
 }
 
 func (v *Verdict) unsafeEtcdUpgrade(f *Facts) *plan.Why {
-	if !v.Initialized || v.ExternalDatastore || len(f.Running) == 0 || !f.UpgradePending() || k3sversion.Canonical(f.AllowedEtcdUpgrade) == f.Spec.Version {
+	if !v.Initialized || v.Datastore != k3sconfig.Etcd || len(f.Running) == 0 || !f.UpgradePending() || k3sversion.Canonical(f.AllowedEtcdUpgrade) == f.Spec.Version {
 		return nil
 	}
 	to, _ := k3sversion.Parse(f.Spec.Version) // invalidSpec reports a malformed one.

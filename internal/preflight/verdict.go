@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -14,8 +15,8 @@ type Verdict struct {
 	// Initialized is true once the API server has ever answered, or if that can no longer be ruled out.
 	Initialized bool
 	// Founded is true once a server may hold the credentials. From then on none is ever generated.
-	Founded           bool
-	ExternalDatastore bool
+	Founded   bool
+	Datastore k3sconfig.DatastoreKind
 	// Birth is the record as it should be stored. It is nil before the first server, and if the record is lost.
 	Birth *birth.Record
 
@@ -43,8 +44,11 @@ func Check(f *Facts, restoring bool) Verdict {
 	}
 	v.settleBirth(f)
 	// Once a server exists, no edit of the spec may switch off etcd's guards.
-	if v.ExternalDatastore = f.Spec.Config.ServerConfig.Datastore != nil; v.Founded {
-		v.ExternalDatastore = v.Birth != nil && v.Birth.Fixed.HasExternalDatastore()
+	switch {
+	case !v.Founded:
+		v.Datastore = f.Spec.Datastore
+	case v.Birth != nil:
+		v.Datastore = v.Birth.Fixed.Datastore()
 	}
 	v.checkSecrets(f)
 	v.CannotUseS3 = unavailable(f.Failures.S3)

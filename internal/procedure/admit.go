@@ -24,7 +24,9 @@ func (in *Situation) takeRequest() (Step, bool) {
 	for _, request := range in.open(in.Used) {
 		op := Operation{Request: request, Phase: Running}
 		switch {
-		case in.Initial || !in.State.Initialized:
+		case request.Kind == MigrateToEtcd && (running != nil || !in.State.Initialized):
+			continue
+		case request.Kind != MigrateToEtcd && (in.Initial || !in.State.Initialized):
 			return in.end(op, Ignored, "A request that is there from the start never runs. To have it run, give it a new id"), true
 		case running != nil && !request.Kind.ChangesMembers():
 			continue
@@ -48,8 +50,10 @@ func (in *Situation) objection(op Operation, running *Operation) string {
 	switch {
 	case len(op.Steps()) == 0:
 		return "This release knows no such operation"
-	case op.Kind.ChangesMembers() && in.State.ExternalDatastore:
+	case op.Kind.ChangesMembers() && in.State.DatastoreKind() == k3sconfig.External:
 		return "The cluster keeps its data in an external datastore. Use the database's own tools"
+	case op.Kind == Recover && !in.State.HasEtcd():
+		return "The cluster keeps its data in SQLite, which has no quorum to lose and is tied to no address"
 	case op.Machine != "" && in.State.Machine(op.Machine) == nil:
 		return fmt.Sprintf("The cluster has no server %s", op.Machine)
 	}
@@ -79,7 +83,7 @@ func (in *Situation) objection(op Operation, running *Operation) string {
 // staleBootstrapData refuses releases in which a server that restarts takes its CAs and keys from another's disk, and so may get the old ones.
 func (in *Situation) staleBootstrapData() string {
 	for _, version := range in.Versions {
-		if first, lacks := k3skeys.ServesStaleBootstrapData(version); lacks && len(in.State.Machines) > 1 && !in.State.ExternalDatastore {
+		if first, lacks := k3skeys.ServesStaleBootstrapData(version); lacks && len(in.State.Machines) > 1 && in.State.HasEtcd() {
 			return fmt.Sprintf("A server runs %s, in which one that restarts may take the old keys from another. Upgrade to %s or later first", version, first)
 		}
 	}

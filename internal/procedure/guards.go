@@ -38,7 +38,7 @@ func (in *Situation) cannotChangeServers(op Operation) *plan.Why {
 	if why := cmp.Or(in.Nodes.Deferral, in.unsteady(op)); why != nil {
 		return why
 	}
-	if count := len(in.State.Machines); count != in.State.Spec.Replicas || (count == 2 && !in.State.ExternalDatastore) {
+	if count := len(in.State.Machines); count != in.State.Spec.Replicas || (count == 2 && in.State.HasEtcd()) {
 		return plan.Awaiting(plan.WaitingForServerReason, "The cluster has %d servers, and is to have %d", count, in.State.Spec.Replicas)
 	}
 	return nil

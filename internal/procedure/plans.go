@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 // Values are the credentials that a task brings to a node.
@@ -44,8 +45,9 @@ func valueOf(kind nodeplan.ValueKind, text string) *nodeplan.Value {
 }
 
 // RestorePlan gives the work of the server that restores the snapshot. from is nil for one on its own disk.
-func (op Operation) RestorePlan(version string, credentials nodeplan.Credentials, from *nodeplan.Source) *nodeplan.Datastore {
+func (op Operation) RestorePlan(datastore k3sconfig.DatastoreKind, version string, credentials nodeplan.Credentials, from *nodeplan.Source) *nodeplan.Datastore {
 	restore := &nodeplan.Restore{
+		SQLite:   datastore == k3sconfig.SQLite,
 		Snapshot: op.Snapshot, From: from, Version: version, Credentials: credentials, RevisionFloor: op.Restore.Floor, ServerNodes: []string{op.Restore.Server.Node},
 	}
 	for _, other := range op.Restore.Others {

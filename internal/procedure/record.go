@@ -1,5 +1,5 @@
 // Package procedure is the durable record of the operations that work on a cluster's own hosts, and their next step:
-// rotations, a recovery, a restore in place and the move of the endpoint. It is pure.
+// rotations, a recovery, a restore in place, and the moves to a new endpoint and to etcd. It is pure.
 package procedure
 
 import (
@@ -27,10 +27,11 @@ const (
 	MoveEndpoint        Kind = "MoveEndpoint"
 	Recover             Kind = "Recover"
 	RestoreInPlace      Kind = "RestoreInPlace"
+	MigrateToEtcd       Kind = "MigrateToEtcd"
 )
 
 // ChangesMembers reports whether the operation takes etcd's members in hand, so that nothing else may.
-func (k Kind) ChangesMembers() bool { return k == Recover || k == RestoreInPlace }
+func (k Kind) ChangesMembers() bool { return k == Recover || k == RestoreInPlace || k == MigrateToEtcd }
 
 // Phase is how far an operation has come.
 type Phase string

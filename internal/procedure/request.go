@@ -54,6 +54,8 @@ func (r Request) Name() string {
 		return "recover/" + r.ID
 	case RestoreInPlace:
 		return RestoreName(r.ID)
+	case MigrateToEtcd:
+		return "migrate/" + r.ID
 	case MoveEndpoint:
 		return "moveEndpoint/" + r.ID
 	}

@@ -55,12 +55,14 @@ func (op Operation) PlanID(server Server) string {
 }
 
 // HoldsServers reports whether the operation has etcd's members in hand, so that no server may come or go.
-func (op Operation) HoldsServers() bool { return op.Kind.ChangesMembers() && op.Step != CheckSnapshot }
+func (op Operation) HoldsServers() bool {
+	return op.Kind.ChangesMembers() && op.Step != CheckSnapshot && op.Step != SaveBackup
+}
 
 // TakesAPIAway reports whether servers may be stopped for a restore, or kubelets have yet to find them again.
 func (r Record) TakesAPIAway(now time.Time) bool {
 	return slices.ContainsFunc(r.Operations, func(op Operation) bool {
-		return op.Kind == RestoreInPlace && op.index() > 0 && (op.Phase == Running || now.Before(op.Since.Add(settlingTime)))
+		return (op.Kind == RestoreInPlace || op.Kind == MigrateToEtcd) && op.index() > 0 && (op.Phase == Running || now.Before(op.Since.Add(settlingTime)))
 	})
 }
 
@@ -89,26 +91,29 @@ func (in *Situation) checkSnapshot(op Operation) Step {
 	if op.Restore.Server.Machine == "" {
 		op.Restore.Server.Machine, op.Restore.Floor = cmp.Or(op.Machine, s.Machines[0].Name), max(in.RevisionFloor, in.Record.Revision, s.Revision)
 	}
-	member := s.MemberOf(op.Restore.Server.Machine)
-	if member == nil {
-		return in.refuse(op, "Machine "+op.Restore.Server.Machine+" is gone")
+	restorer := op.Restore.Server.Machine
+	if s.Machine(restorer) == nil {
+		return in.refuse(op, "Machine "+restorer+" is gone")
 	}
-	op.Restore.Member, op.Restore.URL, op.Restore.Others = member.Name, k3sconfig.ServerURL(&s.Spec.Config, member.Address), nil
+	if member := s.MemberOf(restorer); member != nil {
+		op.Restore.Member, op.Restore.URL = member.Name, k3sconfig.ServerURL(&s.Spec.Config, member.Address)
+	}
+	op.Restore.Others = nil
 	for _, m := range s.Machines {
-		if server := (Server{Machine: m.Name, Node: m.Node}); m.Name == member.Machine {
+		if server := (Server{Machine: m.Name, Node: m.Node}); m.Name == restorer {
 			op.Restore.Server = server
 		} else {
 			op.Restore.Others = append(op.Restore.Others, server)
 		}
 	}
 	if op.Restore.URL == "" && len(op.Restore.Others) > 0 {
-		return in.refuse(op, "A template hides the servers' port, so the others could not join Machine "+member.Machine)
+		return in.refuse(op, "A template hides the servers' port, so the others could not join Machine "+restorer)
 	}
 	if step, ended := in.runJob(op); !ended {
 		return step
 	}
 	if job.Node.State != nodeplan.Staged {
-		return in.refuse(op, fmt.Sprintf("Machine %s cannot restore snapshot %s: %s", member.Machine, op.Snapshot, sentence(job.Node.Message)))
+		return in.refuse(op, fmt.Sprintf("Machine %s cannot restore snapshot %s: %s", restorer, op.Snapshot, sentence(job.Node.Message)))
 	}
 	op.Restore.Revision, op.Restore.StartBy = job.Node.Revision, stamp(s.Now.Add(startLimit))
 	return in.advance(op)
@@ -185,7 +190,7 @@ func (in *Situation) restoreSnapshot(op Operation) Step {
 	case step.Kind == plan.Wait:
 		step.Reason, step.Expected = OperatingReason, true
 	}
-	step.Starts = inTime && in.isAlone(op.Restore.Server.Machine) && s.APIAnswers
+	step.Starts = inTime && (!s.HasEtcd() || in.isAlone(op.Restore.Server.Machine)) && s.APIAnswers
 	return step
 }
 

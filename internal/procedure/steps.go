@@ -61,6 +61,13 @@ const (
 	RemoveStaleNodes StepName = "RemoveStaleNodes"
 )
 
+// The steps of the move from SQLite to etcd.
+const (
+	SaveBackup     StepName = "SaveBackup"
+	MoveData       StepName = "MoveData"
+	StoreDatastore StepName = "StoreDatastore"
+)
+
 // step is one of an operation's. It is a task for each node, has a rule of its own, or else is one job.
 type step struct {
 	name StepName
@@ -140,6 +147,12 @@ func stepsOf(kind Kind) []step {
 			{name: SwitchCluster, doing: "setting the Cluster's endpoint", stores: true},
 			{name: PointServers, doing: "the servers are pointed at the new endpoint", task: onServers},
 			{name: PointWorkers, doing: "the workers restart with the new endpoint", task: restartWorkers},
+		}
+	case MigrateToEtcd:
+		return []step{
+			{name: SaveBackup, doing: "backing SQLite up", rule: (*Situation).saveBackup, guard: (*Situation).cannotMigrate, revocable: true},
+			{name: MoveData, doing: "moving the data to etcd, while the API is away", rule: (*Situation).migrate, guard: (*Situation).cannotMigrate},
+			{name: StoreDatastore, doing: "noting the new datastore in the birth record"},
 		}
 	case Recover:
 		return []step{

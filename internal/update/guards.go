@@ -26,7 +26,7 @@ func (in *Situation) cannotRestart(m *Machine) *plan.Why {
 		if why := cmp.Or(s.Etcd.Unreadable, s.Unsteady("")); why != nil {
 			return why
 		}
-		if len(s.Machines) == 2 && !s.ExternalDatastore {
+		if len(s.Machines) == 2 && s.HasEtcd() {
 			return plan.Because(plan.QuorumAtRiskReason, "etcd has two voters, and can spare neither. It needs one server or three")
 		}
 	}

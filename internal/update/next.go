@@ -9,6 +9,7 @@ import (
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -60,7 +61,7 @@ func (in *Situation) begin(queue []Need) Step {
 		ID:      fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, need.Name, need.Key, in.State.Now.UnixNano()))),
 		Machine: need.Name, Node: node, Server: need.Server, Revision: record.keep(need.Target), Key: need.Key, Phase: Staging, Attempt: 1,
 		Restarts: need.restarts(), Renews: need.Renews,
-		Alone: alone, SavesDatastore: alone && need.Change.Class == nodechange.Upgrade && !in.State.ExternalDatastore,
+		Alone: alone, SavesDatastore: alone && need.Change.Class == nodechange.Upgrade && in.State.DatastoreKind() != k3sconfig.External,
 	}
 	if need.Asked {
 		record.Current.RestartID = record.Restart.ID
@@ -150,7 +151,7 @@ func (in *Situation) enter(phase Phase, format string) Step {
 
 // overdueRemedy does not offer to delete etcd's only server, which would stay until a successor had joined it.
 func (in *Situation) overdueRemedy() string {
-	if in.Record.Current.Alone && !in.State.ExternalDatastore {
+	if in.Record.Current.Alone && in.State.DatastoreKind() != k3sconfig.External {
 		return "Check its host; if the load balancer has dropped it, put it back. If its data is lost, only spec.restore brings the cluster back"
 	}
 	return "Check its host; if that is lost, delete the Machine"

@@ -21,7 +21,11 @@ const (
 )
 
 // format rises only when an older release would misread a record. Fields may be added without it.
-const format = 1
+const (
+	format = 1
+	// sqliteFormat is only for a cluster on SQLite, whose server v0.5.0 would take for one that holds no data, and replace.
+	sqliteFormat = 2
+)
 
 // Record is what cannot be learned again once a cluster's first server has started.
 type Record struct {
@@ -59,6 +63,9 @@ type stored struct {
 
 // Marshal gives the stored form.
 func (r *Record) Marshal() ([]byte, error) {
+	if r.Fixed.Datastore() == k3sconfig.SQLite {
+		return json.Marshal(stored{Format: sqliteFormat, Record: *r})
+	}
 	return json.Marshal(stored{Format: format, Record: *r})
 }
 
@@ -68,8 +75,8 @@ func Unmarshal(data []byte) (*Record, error) {
 	if err := json.Unmarshal(data, &s); err != nil {
 		return nil, fmt.Errorf("is not a birth record: %w", err)
 	}
-	if s.Format != format {
-		return nil, fmt.Errorf("has format %d, and this release reads %d", s.Format, format)
+	if s.Format != format && s.Format != sqliteFormat {
+		return nil, fmt.Errorf("has format %d, and this release reads %d and %d", s.Format, format, sqliteFormat)
 	}
 	if s.Origin != Created && s.Origin != Adopted {
 		return nil, fmt.Errorf("has origin %q, which is neither %s nor %s", s.Origin, Created, Adopted)

@@ -89,6 +89,8 @@ func Render(spec *bootstrapv1.KThreesConfigSpec, in Inputs) []userdata.Setting {
 		for _, file := range datastoreFiles(datastore, in.Values) {
 			config.secret(file.setting, file.Path)
 		}
+	case in.Role != Agent && in.Cluster.Born.Datastore() == SQLite:
+		// That is what k3s takes when it is told neither to found nor to join.
 	case in.Role == FirstServer, in.Role == RestoringServer:
 		config.set("cluster-init", value{kind: plain, items: []string{"true"}})
 	default:

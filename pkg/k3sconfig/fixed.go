@@ -53,7 +53,7 @@ func FixedValues(spec *bootstrapv1.KThreesConfigSpec, network Network) Fixed {
 	values["cluster-dns"] = cmp.Or(values["cluster-dns"], defaultDNS(values["service-cidr"]))
 	values["disable-servicelb"] = strconv.FormatBool(slices.Contains(SplitList(config.items("disable")...), "servicelb"))
 	if values["datastore"] = ""; spec.ServerConfig.Datastore != nil {
-		values["datastore"] = "external"
+		values["datastore"] = datastoreValues[External]
 	}
 	for _, setting := range fixedSettings {
 		if value := values[setting.key]; value == "" || value == setting.k3sDefault {
@@ -113,9 +113,6 @@ func (f Fixed) Effective(key string) string {
 	return f[key]
 }
 
-// HasExternalDatastore reports whether the servers run no etcd.
-func (f Fixed) HasExternalDatastore() bool { return f["datastore"] != "" }
-
 // FixedChange is a fixed value that differs from the one that the cluster was born with.
 type FixedChange struct {
 	// Key is k3s's name for the value.
@@ -152,6 +149,10 @@ func (c FixedChange) String() string {
 
 // ChangesFrom lists where f differs from born.
 func (f Fixed) ChangesFrom(born Fixed) []FixedChange {
+	// A config does not tell SQLite from etcd.
+	if born.Datastore() == SQLite {
+		born = born.WithDatastore(Etcd)
+	}
 	var changes []FixedChange
 	for _, setting := range fixedSettings {
 		was, now := born.Effective(setting.key), f.Effective(setting.key)

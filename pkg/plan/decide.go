@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 // Decide gives the next step. In order: deletion of the cluster, a restore, the first server, a newcomer that flaps,
@@ -27,7 +29,9 @@ func (s *State) decide() Action {
 		return s.restore(*s.Restore)
 	case !s.Initialized:
 		return s.initialize()
-	case s.ExternalDatastore:
+	case s.DatastoreKind() == k3sconfig.SQLite:
+		return s.decideOnSQLite()
+	case s.DatastoreKind() == k3sconfig.External:
 		return s.decideWithoutEtcd()
 	case len(s.Machines) == 0:
 		return wait(s.allServersLost())

@@ -4,7 +4,7 @@ import "slices"
 
 // Unsteady says why etcd's members are not exactly the Machines, all healthy voters. It overlooks the named Machine.
 func (s *State) Unsteady(except string) *Why {
-	if s.ExternalDatastore {
+	if !s.HasEtcd() {
 		return s.notServing(except)
 	}
 	// A dead voter comes first: it is what keeps others from joining.

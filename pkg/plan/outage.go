@@ -15,7 +15,7 @@ const putOneBack = ". If the load balancer has dropped them, put one back"
 
 // ServerAnswers reports whether anything of the cluster answered the probe, even if it could not serve.
 func (s *State) ServerAnswers() bool {
-	return s.APIAnswers || (!s.ExternalDatastore && s.Etcd.Unreadable == nil) || s.Etcd.Outage == NoLeader || s.Etcd.Outage == Unauthorized
+	return s.APIAnswers || (s.HasEtcd() && s.Etcd.Unreadable == nil) || s.Etcd.Outage == NoLeader || s.Etcd.Outage == Unauthorized
 }
 
 // decideWithoutMembers changes no member, since etcd's state is not known.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 // Quorum is how many of that many voters must agree.
@@ -64,7 +66,9 @@ func (s *State) cannotDelete(m Machine) *Why {
 	switch {
 	case m.Busy:
 		return busy(m)
-	case s.ExternalDatastore:
+	case s.DatastoreKind() == k3sconfig.SQLite:
+		return s.holdsOnlyCopy(m)
+	case s.DatastoreKind() == k3sconfig.External:
 		return s.lastServer(m)
 	case member == nil:
 		if unmatched := s.liveUnmatchedMembers(); len(unmatched) > 0 {

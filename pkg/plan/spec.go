@@ -11,6 +11,7 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
 
@@ -22,6 +23,8 @@ type Spec struct {
 	Replicas int
 	Version  string
 	Config   bootstrapv1.KThreesConfigSpec
+	// Datastore is the one that a new cluster is born on.
+	Datastore k3sconfig.DatastoreKind
 
 	InfrastructureRef clusterv1.ContractVersionedObjectReference
 	NameTemplate      string
@@ -73,6 +76,11 @@ func Resolve(in *controlplanev1.KThreesControlPlaneSpec) Spec {
 	}
 	if surge := in.Rollout.Strategy.RollingUpdate.MaxSurge; surge != nil && surge.String() == "0" && out.Replicas >= LeastWithoutSurge(&out.Config) {
 		out.MaxSurge = 0
+	}
+	if out.Config.ServerConfig.Datastore != nil {
+		out.Datastore = k3sconfig.External
+	} else if in.InitialDatastore == controlplanev1.SQLiteDatastore {
+		out.Datastore = k3sconfig.SQLite
 	}
 	out.Config.Default()
 	// The Machine's version is installed, unless only the config names the +k3sN, as some older manifests do.

@@ -4,6 +4,8 @@ package plan
 import (
 	"slices"
 	"time"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 // Health is what a probe found. Unknown permits nothing destructive.
@@ -44,7 +46,8 @@ type State struct {
 	FailureDomains []string
 	// Machines are ordered from oldest to newest.
 	Machines []Machine
-	// ExternalDatastore is true when the servers hold no data. Etcd is empty then.
+	// Datastore is where the data is. Etcd is empty for the other kinds. Setting ExternalDatastore is the same as k3sconfig.External.
+	Datastore         k3sconfig.DatastoreKind
 	ExternalDatastore bool
 	Etcd              Etcd
 	// NodesUnreadable is why nothing is known of Nodes. Deleted Machines may still leave then, and nothing else happens.
@@ -223,7 +226,7 @@ func (s *State) Machine(name string) *Machine {
 
 // Serves reports whether a Machine is a healthy voter or, without etcd, whether k3s runs on it.
 func (s *State) Serves(m Machine) bool {
-	if s.ExternalDatastore {
+	if !s.HasEtcd() {
 		return m.Alive
 	}
 	member := s.MemberOf(m.Name)

@@ -11,6 +11,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 // Cluster is what is known of the cluster that a control plane runs.
@@ -25,6 +26,9 @@ type Cluster struct {
 // Assuming describes an initialized cluster whose servers all match a spec, for checks made offline.
 func (c Cluster) Assuming(spec *controlplanev1.KThreesControlPlaneSpec) Cluster {
 	c.Born = k3sconfig.FixedValues(&spec.KThreesConfigSpec, c.Network)
+	if resolved := plan.Resolve(spec); resolved.Datastore == k3sconfig.SQLite && resolved.Replicas == 1 {
+		c.Born = c.Born.WithDatastore(k3sconfig.SQLite)
+	}
 	if version, err := k3sversion.Parse(spec.Version); err == nil {
 		c.Running = []k3sversion.Version{version}
 	}
@@ -107,7 +111,7 @@ func upgrade(at *field.Path, controlPlane *controlplanev1.KThreesControlPlane, o
 			hint = topologyHint
 		}
 		c.refuse(at.Child("version"), "%s: %v%s", to, err, hint)
-	} else if len(cluster.Running) > 0 && !cluster.Born.HasExternalDatastore() {
+	} else if len(cluster.Running) > 0 && cluster.Born.Datastore() == k3sconfig.Etcd {
 		if err := k3sversion.CheckEtcdUpgrade(cluster.Running[0], to); err != nil {
 			c.warn(at.Child("version"), "%s: %v. The upgrade is held unless the annotation %s names this version", to, err, controlplanev1.AllowEtcdUpgradeAnnotation)
 		}

@@ -45,7 +45,7 @@ func ControlPlane(controlPlane, old *controlplanev1.KThreesControlPlane, cluster
 	case hasPast(controlPlane):
 		own = own.asWarnings()
 	}
-	return slices.Concat(own, copied, operations(at, &controlPlane.Spec, old, cluster.Network), restart(at, &controlPlane.Spec, old))
+	return slices.Concat(own, copied, operations(at, &controlPlane.Spec, old, cluster.Network), restart(at, &controlPlane.Spec, old), initialDatastore(at, controlPlane, old, cluster))
 }
 
 // ControlPlaneTemplate judges a KThreesControlPlaneTemplate. old is nil on creation.

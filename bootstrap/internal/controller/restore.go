@@ -33,6 +33,7 @@ func gatherRestore(ctx context.Context, store credentials.Store, config *bootstr
 	if in.Restore, err = place.Download(ctx, id, entry.SHA256, time.Until(entry.Deadline)); err != nil {
 		return err
 	}
+	in.Restore.SQLite = record.Fixed.Datastore() == k3sconfig.SQLite
 	// A token that pins the CA would be refused before the snapshot has brought that CA.
 	in.Role = k3sconfig.RestoringServer
 	in.Cluster.Token, err = store.Password(ctx, credentials.ServerToken)

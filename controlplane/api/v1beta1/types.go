@@ -56,6 +56,9 @@ type KThreesControlPlaneSpec struct {
 	// +optional
 	KThreesConfigSpec bootstrapv1.KThreesConfigSpec `json:"kthreesConfigSpec,omitempty"`
 	// +optional
+	// +kubebuilder:validation:Enum=Etcd;SQLite
+	InitialDatastore string `json:"initialDatastore,omitempty"`
+	// +optional
 	MachineTemplate MachineTemplate `json:"machineTemplate,omitempty,omitzero"`
 	// +optional
 	CloudConfig *v1beta2.CloudConfig `json:"cloudConfig,omitempty"`

@@ -39,6 +39,12 @@ type KThreesControlPlane struct {
 	Status KThreesControlPlaneStatus `json:"status,omitempty,omitzero"`
 }
 
+// The values of InitialDatastore.
+const (
+	EtcdDatastore   = "Etcd"
+	SQLiteDatastore = "SQLite"
+)
+
 // KThreesControlPlaneSpec is the desired control plane.
 type KThreesControlPlaneSpec struct {
 	// replicas is the number of servers. With embedded etcd it must be odd.
@@ -54,6 +60,12 @@ type KThreesControlPlaneSpec struct {
 	// kthreesConfigSpec is the configuration of each server. A change reaches the servers as rollout.strategy says.
 	// +optional
 	KThreesConfigSpec bootstrapv1.KThreesConfigSpec `json:"kthreesConfigSpec,omitempty"`
+
+	// initialDatastore is Etcd, which is also what unset means, or SQLite, which writes less to a single server's disk.
+	// SQLite needs the strategy InPlace. Raising replicas moves the cluster to etcd for good; status.datastore says where it is.
+	// +optional
+	// +kubebuilder:validation:Enum=Etcd;SQLite
+	InitialDatastore string `json:"initialDatastore,omitempty"`
 
 	// machineTemplate describes the servers' Machines.
 	// +optional
@@ -151,6 +163,11 @@ type KThreesControlPlaneStatus struct {
 	// lastRemediation is the latest replacement of an unhealthy server.
 	// +optional
 	LastRemediation *LastRemediationStatus `json:"lastRemediation,omitempty"`
+
+	// datastore is where the cluster keeps its data: Etcd, SQLite or External.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	Datastore string `json:"datastore,omitempty"`
 
 	// etcdMembers is etcd's member list. It is empty while that cannot be read.
 	// +optional

@@ -48,6 +48,12 @@ type KThreesControlPlaneTemplateResourceSpec struct {
 	// +optional
 	KThreesConfigSpec bootstrapv1.KThreesConfigSpec `json:"kthreesConfigSpec,omitempty"`
 
+	// initialDatastore is Etcd, which is also what unset means, or SQLite, which writes less to a single server's disk.
+	// SQLite needs the strategy InPlace. Raising replicas moves the cluster to etcd for good; status.datastore says where it is.
+	// +optional
+	// +kubebuilder:validation:Enum=Etcd;SQLite
+	InitialDatastore string `json:"initialDatastore,omitempty"`
+
 	// machineTemplate describes the servers' Machines.
 	// +optional
 	MachineTemplate MachineTemplate `json:"machineTemplate,omitempty,omitzero"`

@@ -73,7 +73,7 @@ type OperationStatus struct {
 	// +kubebuilder:validation:MaxLength=63
 	ID string `json:"id"`
 
-	// kind is RotateCertificates, RotateToken, RotateEncryptionKey, RotateCA, Recover, RestoreInPlace or MoveEndpoint.
+	// kind is RotateCertificates, RotateToken, RotateEncryptionKey, RotateCA, Recover, RestoreInPlace, MoveEndpoint or MigrateToEtcd.
 	// +required
 	// +kubebuilder:validation:MaxLength=32
 	Kind string `json:"kind"`

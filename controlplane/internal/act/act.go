@@ -45,7 +45,7 @@ type scope struct {
 func (a *Actor) scope(o *observe.Observation, p decision.Preflight) scope {
 	return scope{
 		Actor: a, Observation: o, request: ctrl.Request{NamespacedName: client.ObjectKeyFromObject(o.ControlPlane)},
-		servers: desired.Servers{ControlPlane: o.ControlPlane, Cluster: observe.ClusterNameOf(o.ControlPlane), Spec: &o.Facts.Spec, ExternalDatastore: p.ExternalDatastore},
+		servers: desired.Servers{ControlPlane: o.ControlPlane, Cluster: observe.ClusterNameOf(o.ControlPlane), Spec: &o.Facts.Spec, Datastore: p.Datastore},
 	}
 }
 

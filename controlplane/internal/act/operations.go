@@ -13,6 +13,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/staging"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
 
@@ -71,7 +72,7 @@ func (s scope) checkSnapshot(ctx context.Context, action decision.Action) error 
 	}
 	place, work := s.Place, action.Work
 	request := staging.Request{ID: work.RestoreID, Snapshot: work.Snapshot, ServerPassword: s.ServerPassword, Version: version, Floor: work.RevisionFloor}
-	if len(s.Keyring.Previous) > 0 {
+	if request.SQLite = s.servers.Datastore == k3sconfig.SQLite; len(s.Keyring.Previous) > 0 {
 		request.Credentials = new(s.Keyring.ForRestore(s.CurrentValues()))
 	}
 	return s.startJob(ctx, action, func(ctx context.Context) jobs.Outcome {
@@ -83,6 +84,10 @@ func (s scope) checkSnapshot(ctx context.Context, action decision.Action) error 
 func (s scope) saveSnapshot(ctx context.Context, action decision.Action) error {
 	place, admin, password := s.Place, s.Admin, s.ServerPassword
 	return s.startJob(ctx, action, func(ctx context.Context) (outcome jobs.Outcome) {
+		if s.servers.Datastore == k3sconfig.SQLite {
+			outcome.Saved, outcome.Err = s.backUp(ctx, action.Work.SnapshotPrefix)
+			return outcome
+		}
 		ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 		defer cancel()
 		outcome.Saved, outcome.Err = place.Save(ctx, admin, password, action.Work.SnapshotPrefix)

@@ -57,11 +57,8 @@ func (s scope) stepProcedure(ctx context.Context, action decision.Action, target
 	job := procedureJob{scope: s, op: *action.Procedures.Running(), target: target, starts: action.Starts}
 	s.Jobs.Run(s.request, procedureSlot, job.op.JobKey(), func(ctx context.Context) jobs.Outcome {
 		defer s.Prober.Expire(s.request)
-		if job.op.Kind == procedure.RestoreInPlace {
-			result, err := job.restore(ctx)
-			return jobs.Outcome{Node: &result, Err: err}
-		}
-		return jobs.Outcome{Err: job.run(ctx)}
+		result, err := job.run(ctx)
+		return jobs.Outcome{Node: &result, Err: err}
 	})
 	return nil
 }
@@ -70,7 +67,18 @@ func (j procedureJob) report(progress, problem string) {
 	j.Jobs.Report(j.request, procedureSlot, j.op.JobKey(), progress, problem)
 }
 
-func (j procedureJob) run(ctx context.Context) error {
+func (j procedureJob) run(ctx context.Context) (nodeplan.Result, error) {
+	switch j.op.Kind {
+	case procedure.RestoreInPlace:
+		return j.restore(ctx)
+	case procedure.MigrateToEtcd:
+		return j.migrate(ctx)
+	}
+	return nodeplan.Result{}, j.change(ctx)
+}
+
+// change does a step that takes no node.
+func (j procedureJob) change(ctx context.Context) error {
 	ring := j.Keyring
 	switch step := j.op.Step; step {
 	case procedure.StoreNextValues:

@@ -58,7 +58,7 @@ func (j procedureJob) restoreOrder(ctx context.Context) (_ carrier.Order, err er
 	}
 	server := j.op.Restore.Server
 	version := k3sversion.Canonical(j.Server(server.Machine).Spec.Version)
-	return j.datastoreOrder(server, j.op.RestorePlan(version, j.Keyring.ForRestore(j.CurrentValues()), from)), nil
+	return j.datastoreOrder(server, j.op.RestorePlan(j.servers.Datastore, version, j.Keyring.ForRestore(j.CurrentValues()), from)), nil
 }
 
 func (j procedureJob) datastoreOrder(server procedure.Server, work *nodeplan.Datastore) carrier.Order {

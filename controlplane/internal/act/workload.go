@@ -52,6 +52,7 @@ func (a *Actor) WorkloadUpkeep(o *observe.Observation, d *decision.Decision, tar
 	}
 	a.Prober.LookFor(request, newAddresses)
 	a.readWorkers(request, o, d, target)
+	a.scope(o, d.Preflight).keepBackups(d)
 }
 
 // readWorkers reads the certificates of a few workers. The job's end queues the control plane, which notes them and goes on to the next.

@@ -57,7 +57,7 @@ func seeds() []any {
 
 // samples are tried in turn on each leaf of their type or kind, until one has an effect.
 var samples = []any{
-	"b", "/b", "0600", "base64", "ignition", "v1.35.2+k3s1", "b/v1", "b: b", "[b]", "{{ .random }}", "InPlace", "00:15", true, false, int32(0), int32(5),
+	"b", "/b", "0600", "base64", "ignition", "v1.35.2+k3s1", "b/v1", "b: b", "[b]", "{{ .random }}", "InPlace", "SQLite", "00:15", true, false, int32(0), int32(5),
 	metav1.NewTime(now.Add(-time.Minute)), metav1.Duration{Duration: 5 * time.Minute}, metav1.Duration{Duration: 30 * time.Minute}, intstr.FromInt32(0),
 	apiextensionsv1.JSON{Raw: []byte(`"b"`)},
 }
@@ -139,6 +139,9 @@ func (l leaf) spec(visit func(reflect.Value)) *controlplanev1.KThreesControlPlan
 	spec.KThreesConfigSpec.AgentConfig.AirGapped = new(strings.HasSuffix(l.path, "InstallScriptPath"))
 	spec.KThreesConfigSpec.PreK3sCommands = []string{"a"}
 	l.reach(reflect.ValueOf(spec).Elem(), visit)
+	if l.path == "restore.machine" {
+		spec.Restore.InPlace = new(true)
+	}
 	if strings.HasSuffix(l.path, "files.encoding") {
 		spec.KThreesConfigSpec.Files[0].Content = "YQ=="
 	}
@@ -174,7 +177,7 @@ func effects(given *controlplanev1.KThreesControlPlaneSpec) (string, error) {
 		return "", err
 	}
 	all := []any{userData, machine, steps(spec), o.Deliveries[k3sconfig.S3SecretName], o.Facts.Request, spec.SnapshotBeforeUpgrade,
-		o.Facts.Updates.Policy, maintenance.Defer(o.Facts.Maintenance, now)}
+		o.Facts.Procedures.Requests, o.Facts.AllowsDefragmentation(), spec.Datastore, o.Facts.Updates.Policy, maintenance.Defer(o.Facts.Maintenance, now)}
 	if config := given.CloudConfig; cloudconfig.SourceName(config) != "" {
 		source := cloudconfig.SourceName(config)
 		data, err := cloudconfig.Data(config, map[string][]byte{"cacert": []byte(source), "clouds.yaml": []byte(
@@ -262,7 +265,7 @@ func TestNoFieldIsDead(t *testing.T) {
 func TestTheTemplateHasEveryFieldThatATopologyDoesNotSet(t *testing.T) {
 	fields := func(kind reflect.Type) (all []string) {
 		for field := range kind.Fields() {
-			if field.Name != "Replicas" && field.Name != "Version" && field.Name != "Restore" && field.Name != "Restart" {
+			if !slices.Contains([]string{"Replicas", "Version", "Restore", "Restart", "Rotate", "Recover", "MoveEndpoint"}, field.Name) {
 				all = append(all, fmt.Sprint(field.Tag, field.Type))
 			}
 		}

@@ -30,7 +30,7 @@ func (r *reconciler) poll(request ctrl.Request, round *round) time.Duration {
 		interval = r.Prober.Poll(request, *round.target, interval)
 	}
 	now := round.State.Now
-	moments := []time.Time{round.State.Spec.RolloutAfter, round.Facts.Updates.Record.NextExpiry(now)}
+	moments := []time.Time{round.State.Spec.RolloutAfter, round.Facts.Updates.Record.NextExpiry(now), round.NextBackup(&round.Facts)}
 	if op := round.Facts.Procedures.Record.Running(); op != nil {
 		moments = append(moments, op.NotBefore)
 	}

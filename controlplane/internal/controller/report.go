@@ -72,6 +72,12 @@ func (r *reconciler) statusFacts(request ctrl.Request, round *round) status.Fact
 		Snapshots: round.snapshots(undelivered(k3sconfig.S3SecretName)), Certificates: round.certificates(), Restore: round.latestRestore(), Stuck: round.stuck(),
 		Drift: round.Updates.Drift, Updates: round.updates(), Procedure: round.Procedure,
 	}
+	if round.Datastore == k3sconfig.SQLite {
+		facts.Snapshots.Problem = cmp.Or(facts.Snapshots.Problem, r.BackupFailure(request))
+		if round.Place == nil && round.CannotUseS3 == nil {
+			facts.Snapshots.Schedule = nil // k3s takes no local ones there.
+		}
+	}
 	if spec := round.ControlPlane.Spec.CloudConfig; spec != nil {
 		facts.CloudConfig = status.Delivery{Wanted: true, Problem: cmp.Or(round.CloudConfigProblem, undelivered(cloudconfig.TargetName(spec)))}
 	}

@@ -16,6 +16,7 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -42,10 +43,10 @@ var OwnGates = []clusterv1.MachineReadinessGate{
 
 // Servers builds the objects of one control plane.
 type Servers struct {
-	ControlPlane      *controlplanev1.KThreesControlPlane
-	Cluster           string
-	Spec              *plan.Spec
-	ExternalDatastore bool
+	ControlPlane *controlplanev1.KThreesControlPlane
+	Cluster      string
+	Spec         *plan.Spec
+	Datastore    k3sconfig.DatastoreKind
 }
 
 // OwnerRef makes the control plane an object's controller.
@@ -56,7 +57,7 @@ func (s Servers) OwnerRef() metav1.OwnerReference {
 // gates leaves a gate off an inherited Machine until that has the condition, or the Machine would turn Unknown meanwhile.
 func (s Servers) gates(current *clusterv1.Machine) []clusterv1.MachineReadinessGate {
 	gates := slices.Clone(OwnGates)
-	if s.ExternalDatastore {
+	if s.Datastore != k3sconfig.Etcd {
 		gates = gates[:1]
 	}
 	return slices.DeleteFunc(gates, func(gate clusterv1.MachineReadinessGate) bool {

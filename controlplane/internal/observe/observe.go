@@ -156,7 +156,7 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 		return nil
 	}
 	target := &workload.Target{
-		Admin: o.Admin, EtcdCA: o.EtcdCA, ServerPassword: o.ServerPassword, ExternalDatastore: p.ExternalDatastore, HasMachines: len(f.Servers) > 0,
+		Admin: o.Admin, EtcdCA: o.EtcdCA, ServerPassword: o.ServerPassword, Datastore: p.Datastore, HasMachines: len(f.Servers) > 0,
 		WantsAllNodes: len(o.AwaitingNodes()) > 0 || p.Restoring || f.Procedures.Record.WantsAllNodes(), WantsEtcdProxy: p.RetiresEtcdProxy(f),
 	}
 	for name := range o.Deliveries {

@@ -15,6 +15,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/records"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
@@ -94,6 +95,11 @@ func (v Observer) observeSecrets(ctx context.Context, o *Observation) error {
 		return nil
 	}
 	s.Updates = optional(credentials.UpdateRecord, func() { f.Updates.Record, err = records.Updates(ctx, store) })
+	if f.Birth != nil {
+		if request, asked := procedure.MigrationRequest(f.Birth.Fixed, f.Spec.Replicas, o.ControlPlane.Generation); asked {
+			f.Procedures.Requests = append(f.Procedures.Requests, request)
+		}
+	}
 	// This spares a cluster that has never had an operation two live reads before each step.
 	if s.Updates != nil || len(f.Procedures.Requests) > 0 || (f.Birth != nil && len(f.Birth.Procedures) > 0) {
 		s.Procedures = optional(records.ProcedureRecord, func() { f.Procedures.Record, err = records.Procedures(ctx, store) })

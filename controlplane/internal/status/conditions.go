@@ -74,7 +74,7 @@ func (f Facts) controlPlaneConditions() []metav1.Condition {
 	if f.Stuck != nil {
 		all = append(all, trueUnless(controlplanev1.NodesUsableCondition, usableReason, f.firstStuck()))
 	}
-	if !s.ExternalDatastore {
+	if s.HasEtcd() {
 		all = append(all, f.etcdAccessible(notInitialized), f.etcdHealthy(notInitialized))
 	}
 	return append(all,

@@ -31,7 +31,7 @@ func SetMachine(machine *clusterv1.Machine, f Facts, awaitsNode bool) {
 		upToDate = isNot(clusterv1.MachineUpToDateCondition, clusterv1.MachineNotUpToDateReason, "* "+strings.Join(drift, "\n* "))
 	}
 	owned := []metav1.Condition{upToDate, f.agentHealthy(m)}
-	if !f.State.ExternalDatastore {
+	if f.State.HasEtcd() {
 		owned = append(owned, f.memberHealthy(m))
 	}
 	if m.Rejected {

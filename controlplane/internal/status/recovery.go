@@ -16,6 +16,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -61,7 +62,7 @@ func (f Facts) setRecovery(controlPlane *controlplanev1.KThreesControlPlane) {
 		conditions.Set(controlPlane, condition)
 	}
 
-	if f.State.ExternalDatastore || !f.State.Initialized {
+	if f.State.DatastoreKind() == k3sconfig.External || !f.State.Initialized {
 		return
 	}
 	// While the cluster is down, the last snapshot that was seen is the one to know of.
@@ -132,7 +133,7 @@ func (f Facts) expiring(first controlplanev1.CertificateStatus, renews bool) *pl
 		return plan.Because(expiringReason, "The client certificate in Secret %s expires at %s, and KThrees does not renew it. "+
 			"Put a new kubeconfig there, or delete the Secret to have one made from the cluster's CAs", first.Name, when)
 	case first.Kind == "Secret":
-		return plan.Because(expiringReason, "The CA in Secret %s expires at %s. Rotate it with k3s certificate rotate-ca, and put the new one in the Secret", first.Name, when)
+		return plan.Because(expiringReason, "The CA in Secret %s expires at %s. Rotate it with clusterctl k3s rotate ca", first.Name, when)
 	}
 	if ptr.Deref(first.Estimated, false) {
 		when += " at the earliest; they could not be read"

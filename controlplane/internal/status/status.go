@@ -60,7 +60,7 @@ func SetControlPlane(controlPlane *controlplanev1.KThreesControlPlane, f Facts) 
 	if f.Managing && !f.CloudConfig.Wanted {
 		conditions.Delete(controlPlane, controlplanev1.CloudConfigDeliveredCondition)
 	}
-	if f.State.ExternalDatastore {
+	if !f.State.HasEtcd() {
 		conditions.Delete(controlPlane, controlplanev1.EtcdAccessibleCondition)
 		conditions.Delete(controlPlane, controlplanev1.EtcdClusterHealthyCondition)
 	}
@@ -68,6 +68,7 @@ func SetControlPlane(controlPlane *controlplanev1.KThreesControlPlane, f Facts) 
 		f.setRecovery(controlPlane)
 		f.setUpdates(controlPlane)
 		f.setOperation(controlPlane)
+		controlPlane.Status.Datastore = f.State.DatastoreKind().String()
 	}
 	all := count(f.Machines)
 	upToDate := all - count(f.outdated())

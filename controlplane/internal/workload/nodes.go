@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 func (t Target) serverLabel() string {
-	if t.ExternalDatastore {
+	if t.Datastore != k3sconfig.Etcd {
 		return controlPlaneLabel
 	}
 	return etcdLabel

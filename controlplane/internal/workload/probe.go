@@ -14,6 +14,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -53,7 +54,7 @@ func (t Target) probe(ctx context.Context) findings {
 		leaderless []uint64
 		etcdErr    error
 	)
-	if !t.ExternalDatastore {
+	if t.Datastore == k3sconfig.Etcd {
 		var route *directRoute
 		if route, etcdErr = t.direct(); etcdErr == nil {
 			etcd, leaderless, etcdErr = route.membership(ctx, mayDial)
@@ -68,7 +69,7 @@ func (t Target) probe(ctx context.Context) findings {
 		found.NodesUnreadable = plan.Because(plan.APIServerUnreachableReason, "The API server at %s does not answer: %s", t.Admin.Host, cause(apiErr))
 	}
 	switch route, routeFails := errors.AsType[*routeError](etcdErr); {
-	case t.ExternalDatastore:
+	case t.Datastore != k3sconfig.Etcd:
 	case etcdErr == nil:
 		found.addMembership(etcd, answer.nodes)
 	case apiErr != nil:
@@ -124,7 +125,7 @@ func (t Target) readAPI(ctx context.Context, core corev1client.CoreV1Interface) 
 		found.WritesStalled = version == t.stalledLeases
 	}
 	found.Secrets = readSecrets(ctx, core, t.WantsSecrets)
-	if !t.ExternalDatastore {
+	if t.Datastore != k3sconfig.External {
 		found.Snapshots, found.snapshotVersions, _ = listSnapshots(ctx, core)
 	}
 	if t.WantsEtcdProxy {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 const (
@@ -36,8 +37,7 @@ type Target struct {
 	// Nodes and Addresses are those of the Machines.
 	Nodes     []string
 	Addresses []string
-	// ExternalDatastore is true when there is no etcd to ask.
-	ExternalDatastore bool
+	Datastore k3sconfig.DatastoreKind
 	// HasMachines is true if any server Machine exists.
 	HasMachines bool
 	// WantsAllNodes is true while some Machine waits for a usable Node, and during a restore.

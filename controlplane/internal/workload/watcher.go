@@ -13,6 +13,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 const (
@@ -35,14 +37,14 @@ type clusterWatcher struct {
 func (p *Prober) Watch(request ctrl.Request, target *Target) {
 	p.locked(request, func(c *cluster) {
 		if old := c.watcher; old != nil {
-			if target != nil && reflect.DeepEqual(old.target.Admin, target.Admin) {
+			if target != nil && old.target.Datastore == target.Datastore && reflect.DeepEqual(old.target.Admin, target.Admin) {
 				return
 			}
 			old.stop()
 		}
 		if c.watcher, c.stalledLeases = nil, ""; target != nil {
 			ctx, stop := context.WithCancel(p.running)
-			c.watcher = &clusterWatcher{p, request, Target{Admin: target.Admin, ExternalDatastore: target.ExternalDatastore}, stop}
+			c.watcher = &clusterWatcher{p, request, Target{Admin: target.Admin, Datastore: target.Datastore}, stop}
 			// The probe that follows a failure logs it.
 			go wait.UntilWithContext(logr.NewContext(ctx, logr.Discard()), c.watcher.connect, reconnectPause)
 		}
@@ -107,7 +109,7 @@ func (w *clusterWatcher) follow(ctx context.Context, transport http.RoundTripper
 	}
 	nodes.changed, snapshots.changed = func() { compare() }, func() { compare() }
 	go reflectInto(ctx, nodes, &corev1.Node{}, w.target.serverSelector(), core.Nodes())
-	if !w.target.ExternalDatastore {
+	if w.target.Datastore != k3sconfig.External {
 		go reflectInto(ctx, snapshots, &metav1.PartialObjectMetadata{}, "", objects.Resource(snapshotFiles))
 	}
 

@@ -107,7 +107,7 @@ func (c *Cluster) obstacle(need update.Need, class nodechange.Class, target node
 		return "An air-gapped node downloads nothing, so its upgrade waits until spec.rollout.inPlace.artifacts names a mirror that the management cluster reaches"
 	case failed >= 0:
 		return fmt.Sprintf("The same update has failed on Machine %s, and waits until spec.rollout.inPlace.retry gets a new value", c.record.Failures[failed].Machine)
-	case need.Server && c.spec.Replicas == 2 && !c.birth.Fixed.HasExternalDatastore():
+	case need.Server && c.spec.Replicas == 2 && c.birth.Fixed.Datastore() == k3sconfig.Etcd:
 		return "etcd has two voters and can spare neither, so the update waits until there is one server or three"
 	}
 	return ""
