@@ -24,7 +24,8 @@ func NextEncryptionStage(step StepName, stages []EncryptionStage) (ask Encryptio
 		return "", false
 	case step == AddKey && !reached(KeyAdded, KeyInUse):
 		return KeyAdded, false
-	case step == UseKey && !reached(KeyInUse):
+	// With no key added, a rotation whose record was lost had only its last restarts left.
+	case step == UseKey && !reached(KeyInUse) && (reached(KeyAdded) || !reached(Reencrypted)):
 		return KeyInUse, false
 	case step == ReencryptSecrets && !reached(Reencrypted):
 		return Reencrypting, false

@@ -56,7 +56,8 @@ func (in *Situation) Rewind(restore string) (Step, bool) {
 		return in.end(op, Failed, "Restore %s took its place", restore), true
 	}
 	i := op.index()
-	for i > 0 && !steps[i-1].stores {
+	// By the last step every node has the values, which may be cleared already.
+	for i > 0 && !steps[i-1].stores && op.Step != ClearNextValues {
 		i--
 	}
 	op.RewoundBy = restore
@@ -67,6 +68,9 @@ func (in *Situation) Rewind(restore string) (Step, bool) {
 func (in *Situation) awaitNodes(op Operation) Step {
 	remaining, offline := in.Nodes.Remaining(op.Task())
 	switch next := in.NodeStep; {
+	// A server that is being deleted gets no task, and would turn away a successor that has what the next steps store.
+	case len(remaining) == 0 && op.Task().Servers && op.Task().Restart && slices.ContainsFunc(in.State.Machines, func(m plan.Machine) bool { return m.Deleting && m.Hooked }):
+		return op.waitFor(plan.Awaiting(plan.WaitingForServerReason, "%s. That waits for a server that is being deleted", op.step().doing))
 	case len(remaining) == 0:
 		return in.advance(op)
 	case len(offline) == len(remaining) && !in.Nodes.ExpectsSilence() && in.State.APIAnswers && !in.isApplying():

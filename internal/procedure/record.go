@@ -118,6 +118,13 @@ func (r Record) UnpinsCA() bool {
 	})
 }
 
+// SwitchesToken reports whether the token in the cluster's Secret may be refused before a new node has used it, so that none gets user data.
+func (r Record) SwitchesToken() bool {
+	return slices.ContainsFunc(r.Operations, func(op Operation) bool {
+		return op.Phase == Running && ((op.Step == SwitchToken && op.Begun) || op.Step == StoreToken)
+	})
+}
+
 // with gives the record with an operation added or replaced. One that ends goes last.
 func (r Record) with(op Operation) Record {
 	r.Operations = slices.Clone(r.Operations)

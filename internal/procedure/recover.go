@@ -50,12 +50,17 @@ func (in *Situation) awaitReset(op Operation) Step {
 
 // releaseOthers deletes the lost servers' Machines, so that their hosts leave the endpoint and are wiped. The plan then makes new ones.
 func (in *Situation) releaseOthers(op Operation) Step {
+	// The lost servers' own cluster still lists the survivor's old member, but not as one that serves.
+	survivor := in.State.Machine(op.Machine)
+	answers := survivor != nil && in.State.APIAnswers && in.State.Serves(*survivor)
 	for _, m := range in.State.Machines {
 		switch {
+		case survivor == nil:
+			return in.end(op, Failed, "Machine %s is gone", op.Machine)
 		case m.Name == op.Machine || (m.Deleting && !m.Hooked):
 		// A server that has joined since holds the new cluster's data.
-		case in.State.MemberOf(op.Machine) != nil && in.State.MemberOf(m.Name) != nil && len(in.State.Etcd.Members) > 1:
-		case !in.State.APIAnswers || in.State.MemberOf(op.Machine) == nil:
+		case answers && in.State.MemberOf(m.Name) != nil:
+		case !answers:
 			return op.waitFor(plan.Because(plan.EtcdUnreachableReason,
 				"Machine %s does not answer at the endpoint, and the other servers' Machines stay until it does. If their hosts have come back, shut them down", op.Machine))
 		default:

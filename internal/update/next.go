@@ -116,7 +116,7 @@ func (in *Situation) start() Step {
 	if len(in.WrongMarks(in.State.Now)) > 0 {
 		return waitFor(plan.Awaiting(UpdatingReason, "Exempting Machine %s from health checks during its update", u.Machine))
 	}
-	if leader := in.State.MemberOf(u.Machine); u.Restarts && !u.Alone && leader != nil && leader.Leader {
+	if leader := in.State.MemberOf(u.Machine); u.Restarts && len(in.State.Etcd.Members) > 1 && leader != nil && leader.Leader {
 		successor := in.nextLeader(*leader)
 		return Step{Action: plan.Action{Kind: plan.MoveLeader, Member: *leader, Successor: successor,
 			Why: *plan.Because(plan.MovingLeaderReason, "Moving etcd's leadership from Machine %s to member %s", u.Machine, successor)}}
@@ -164,6 +164,9 @@ func (in *Situation) follow() Step {
 	case job.Key != u.JobKey():
 		return Step{Action: plan.Action{Kind: RunJob, Machine: u.Machine, Why: *plan.Because(UpdatingReason, "Going on with the update of Machine %s", u.Machine)}}
 	case job.Result != nil && job.Result.State != nodeplan.Running:
+		if u.Task != "" && (in.Task == nil || in.Task.Key != u.Task) {
+			return in.enter(Cancelling, "Calling off the update of Machine %s, whose operation has gone on without it")
+		}
 		// The node has confirmed that it did not begin, and will ignore that start should it still arrive.
 		return in.enter(Staging, "Machine %s has not begun its update, so the guards are judged again")
 	case in.isOverdue():

@@ -46,7 +46,7 @@ func (m *Machine) ConfigPath() string {
 func (in *Situation) Needs() (needs []Need) {
 	changes := &classifier{cluster: in.Cluster}
 	for i := range in.Machines {
-		if m := &in.Machines[i]; !m.Deleting {
+		if m := &in.Machines[i]; in.stays(m, in.Task) {
 			needs = append(needs, in.needOf(m, changes))
 		}
 	}

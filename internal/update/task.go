@@ -17,7 +17,13 @@ type Task struct {
 }
 
 func (t *Task) isFor(m *Machine) bool {
-	return t != nil && !m.Deleting && ((m.Server && t.Servers) || (!m.Server && t.Workers))
+	return t != nil && ((m.Server && t.Servers) || (!m.Server && t.Workers))
+}
+
+// stays is also true of a deleted server that has an urgent Task, while no other has joined: until it is done, none can.
+func (in *Situation) stays(m *Machine, task *Task) bool {
+	return !m.Deleting || (m.Server && task != nil && task.Urgent &&
+		!slices.ContainsFunc(in.State.Machines, func(other plan.Machine) bool { return !other.Deleting && other.Node != "" }))
 }
 
 // Remaining names the Machines that a Task has yet to reach, and those of them whose node is not heard from.
@@ -25,7 +31,7 @@ func (t *Task) isFor(m *Machine) bool {
 func (in *Situation) Remaining(task *Task) (all, offline []string) {
 	for i := range in.Machines {
 		m := &in.Machines[i]
-		if !task.isFor(m) || in.Record.Nodes[m.Name].Task == task.Key || (!m.Server && !m.HasUserData) {
+		if !task.isFor(m) || !in.stays(m, task) || in.Record.Nodes[m.Name].Task == task.Key || (!m.Server && !m.HasUserData) {
 			continue
 		}
 		if all = append(all, m.Name); in.isSilent(m.Name) {

@@ -60,7 +60,8 @@ var _ = Describe("One server and a worker that must last", Label("site", "lastin
 		})
 		s.awaitCondition(ctx, controlplanev1.OperationSucceededCondition, "Refused", "has its quorum")
 		server.sh(ctx, "mkdir -p /var/lib/rancher/k3s/server/db/snapshots; head -c 99999 /dev/urandom >/var/lib/rancher/k3s/server/db/snapshots/damaged")
-		Expect(s.restore(ctx, "damaged", "--in-place", "--machine", string(server))).Error().To(MatchError(ContainSubstring("its checksum does not fit")))
+		_, err := s.restore(ctx, "damaged", "--in-place", "--machine", string(server))
+		Expect(err).To(MatchError(ContainSubstring("its checksum does not fit")))
 		Expect(server.k3sProcess(ctx)).To(Equal(before))
 	})
 

@@ -90,13 +90,17 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 		in.Cluster.JoinURL = config.Annotations[bootstrapv1.JoinURLAnnotation]
 		in.TrialRun = config.Annotations[bootstrapv1.TrialRunAnnotation] == "true"
 	}
+	rotation, err := rotationOf(ctx, store, record)
+	if err != nil {
+		return in, err
+	}
 	if token != nil {
 		in.Cluster.Token, err = store.Present(ctx, record.Origin, token)
 	} else {
 		in.Cluster.Token, in.Cluster.AgentPassword, err = store.Join(ctx, record.Origin, in.Role)
 	}
-	if err == nil && len(record.Procedures) > 0 {
-		in.Cluster.Token, err = unpinnedDuringRotation(ctx, store, in.Cluster.Token)
+	if rotation.UnpinsCA() {
+		in.Cluster.Token = unpinned(in.Cluster.Token)
 	}
 	if err == nil && owner.isServer() && config.Annotations[bootstrapv1.RestoreAnnotation] != "" {
 		err = gatherRestore(ctx, store, config, record, &in)

@@ -86,6 +86,10 @@ func (j procedureJob) change(ctx context.Context) error {
 	case procedure.ClearNextValues:
 		return j.clearNextValues(ctx)
 	case procedure.SwitchToken:
+		// An earlier rotation has got past this step, and its record was lost. The servers may accept only the token before that.
+		if ring.Next.Passwords[credentials.ServerToken] == j.ServerPassword {
+			return nil
+		}
 		if next := ring.Next.Passwords[credentials.ServerToken]; next != "" {
 			return j.target.SwitchToken(ctx, next)
 		}

@@ -152,6 +152,11 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-map-type: atomic
+              initialDatastore:
+                enum:
+                - Etcd
+                - SQLite
+                type: string
               kthreesConfigSpec:
                 description: KThreesConfigSpec is the configuration of a k3s node.
                 properties:
@@ -1516,6 +1521,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              datastore:
+                description: 'datastore is where the cluster keeps its data: Etcd,
+                  SQLite or External.'
+                maxLength: 32
+                type: string
               etcdMembers:
                 description: etcdMembers is etcd's member list. It is empty while
                   that cannot be read.
@@ -1627,7 +1637,7 @@ spec:
                     type: string
                   kind:
                     description: kind is RotateCertificates, RotateToken, RotateEncryptionKey,
-                      RotateCA, Recover, RestoreInPlace or MoveEndpoint.
+                      RotateCA, Recover, RestoreInPlace, MoveEndpoint or MigrateToEtcd.
                     maxLength: 32
                     type: string
                   phase:
@@ -1889,6 +1899,14 @@ spec:
                     - name
                     type: object
                 type: object
+              initialDatastore:
+                description: |-
+                  initialDatastore is Etcd, which is also what unset means, or SQLite, which writes less to a single server's disk.
+                  SQLite needs the strategy InPlace. Raising replicas moves the cluster to etcd for good; status.datastore says where it is.
+                enum:
+                - Etcd
+                - SQLite
+                type: string
               kthreesConfigSpec:
                 description: kthreesConfigSpec is the configuration of each server.
                   A change reaches the servers as rollout.strategy says.
@@ -3295,6 +3313,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              datastore:
+                description: 'datastore is where the cluster keeps its data: Etcd,
+                  SQLite or External.'
+                maxLength: 32
+                type: string
               etcdMembers:
                 description: etcdMembers is etcd's member list. It is empty while
                   that cannot be read.
@@ -3406,7 +3429,7 @@ spec:
                     type: string
                   kind:
                     description: kind is RotateCertificates, RotateToken, RotateEncryptionKey,
-                      RotateCA, Recover, RestoreInPlace or MoveEndpoint.
+                      RotateCA, Recover, RestoreInPlace, MoveEndpoint or MigrateToEtcd.
                     maxLength: 32
                     type: string
                   phase:

@@ -151,6 +151,14 @@ spec:
                             - name
                             type: object
                         type: object
+                      initialDatastore:
+                        description: |-
+                          initialDatastore is Etcd, which is also what unset means, or SQLite, which writes less to a single server's disk.
+                          SQLite needs the strategy InPlace. Raising replicas moves the cluster to etcd for good; status.datastore says where it is.
+                        enum:
+                        - Etcd
+                        - SQLite
+                        type: string
                       kthreesConfigSpec:
                         description: kthreesConfigSpec is the configuration of each
                           server. A change reaches the servers as rollout.strategy
