@@ -29,7 +29,7 @@ const (
 	hostPath   = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"
 )
 
-var errUsage = errors.New("usage: kthrees-node stage <PLAN | start ID ATTEMPT | status ID ATTEMPT | discard ID | run | --version")
+var errUsage = errors.New("usage: kthrees-node stage <PLAN | start ID ATTEMPT | status ID ATTEMPT | discard ID | backup <LINK | run | --version")
 
 func main() {
 	child.RunIfAsked()
@@ -77,11 +77,27 @@ func execute(ctx context.Context, host node.Node, args []string, stdin io.Reader
 	if len(args) == 1 && args[0] == "run" {
 		return host.Run(ctx)
 	}
+	if len(args) == 1 && args[0] == "backup" {
+		return backUp(ctx, host, stdin, stdout)
+	}
 	result, err := answer(ctx, host, args, stdin)
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(stdout).Encode(host.WithRevision(result))
+}
+
+// backUp reads the link from stdin, since it is a credential.
+func backUp(ctx context.Context, host node.Node, stdin io.Reader, stdout io.Writer) error {
+	var link nodeplan.Source
+	if err := json.NewDecoder(stdin).Decode(&link); err != nil {
+		return fmt.Errorf("the link cannot be read: %w", err)
+	}
+	uploaded, err := host.BackUp(ctx, link)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(stdout).Encode(uploaded)
 }
 
 func answer(ctx context.Context, host node.Node, args []string, stdin io.Reader) (nodeplan.Result, error) {

@@ -1,7 +1,6 @@
 package etcdsnapshot
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,22 +16,45 @@ const (
 	servingSecret      = systemSecretPrefix + "k3s-serving"
 )
 
-// matters says whether a restore looks at a key. Remembering all keys would take memory in proportion to the cluster.
-func matters(key string) bool {
+// Keys are those of a datastore that matter to a restore.
+type Keys interface {
+	// Names gives those that exist, sorted.
+	Names() []string
+	// Value is empty for a key that does not exist.
+	Value(key string) []byte
+	Put(key string, value []byte) error
+	// Delete passes over keys that do not exist.
+	Delete(keys []string) error
+}
+
+// Fit checks the token and the version of a snapshot, gives it today's credentials, and removes its servers, as the options ask.
+func Fit(keys Keys, options Options) error {
+	if err := fitToken(keys, options); err != nil {
+		return err
+	}
+	servers := serversOf(keys)
+	if err := checkVersion(servers, options.Version); err != nil || !options.RemoveServers {
+		return err
+	}
+	return keys.Delete(serverKeys(servers, options.KeepServers))
+}
+
+// Matters says whether a restore looks at a key. Remembering all keys would take memory in proportion to the cluster.
+func Matters(key string) bool {
 	return strings.HasPrefix(key, bootstrapPrefix) || strings.HasPrefix(key, nodePrefix) || key == servingSecret ||
 		strings.HasPrefix(key, systemSecretPrefix) && strings.HasSuffix(key, nodePasswordSuffix)
 }
 
 type server struct{ nodeName, kubeletVersion string }
 
-// servers also counts a Node that k3s has not finished labelling.
-func (k *keyspace) servers() (servers []server) {
-	for _, key := range slices.Sorted(maps.Keys(k.live)) {
+// serversOf also counts a Node that k3s has not finished labelling.
+func serversOf(keys Keys) (servers []server) {
+	for _, key := range keys.Names() {
 		name, isNode := strings.CutPrefix(key, nodePrefix)
 		if !isNode {
 			continue
 		}
-		node, ok := decodeNode(k.value(key))
+		node, ok := decodeNode(keys.Value(key))
 		if !ok {
 			continue
 		}
@@ -57,11 +79,11 @@ func serverKeys(servers []server, keep []string) (keys []string) {
 }
 
 // fitToken leaves the snapshot with bootstrap data that today's token opens, or refuses it.
-func fitToken(keys *keyspace, options Options) error {
+func fitToken(keys Keys, options Options) error {
 	if options.Credentials != nil {
-		return keys.carryCredentials(options.Credentials, time.Now())
+		return carryCredentials(keys, options.Credentials, time.Now())
 	}
-	if keys.live[bootstrapKey(options.ServerPassword)] == nil {
+	if !slices.Contains(keys.Names(), bootstrapKey(options.ServerPassword)) {
 		return Unfit("is not of this cluster, or was taken under another server token")
 	}
 	return nil

@@ -20,9 +20,9 @@ const (
 )
 
 // snapshotPasswords gives those of the cluster's passwords that the snapshot has a key for, with today's first.
-func (k *keyspace) snapshotPasswords(credentials *nodeplan.Credentials) (passwords []string) {
+func snapshotPasswords(keys Keys, credentials *nodeplan.Credentials) (passwords []string) {
 	for _, token := range slices.Concat([]string{credentials.ServerPassword}, credentials.EarlierPasswords) {
-		if password := passwordOf(token); k.live[bootstrapKey(password)] != nil && !slices.Contains(passwords, password) {
+		if password := passwordOf(token); slices.Contains(keys.Names(), bootstrapKey(password)) && !slices.Contains(passwords, password) {
 			passwords = append(passwords, password)
 		}
 	}
@@ -30,15 +30,15 @@ func (k *keyspace) snapshotPasswords(credentials *nodeplan.Credentials) (passwor
 }
 
 // carryCredentials gives the snapshot today's passwords and CAs, so that restoring it undoes no rotation.
-func (k *keyspace) carryCredentials(credentials *nodeplan.Credentials, now time.Time) error {
-	today, found := passwordOf(credentials.ServerPassword), k.snapshotPasswords(credentials)
+func carryCredentials(keys Keys, credentials *nodeplan.Credentials, now time.Time) error {
+	today, found := passwordOf(credentials.ServerPassword), snapshotPasswords(keys, credentials)
 	if today == "" {
 		return errors.New("the cluster's credentials lack the server's password")
 	}
 	if len(found) == 0 {
 		return Unfit("is of another cluster, or was taken under a server token that is not kept")
 	}
-	data, err := openBootstrap(k.value(bootstrapKey(found[0])), found[0])
+	data, err := openBootstrap(keys.Value(bootstrapKey(found[0])), found[0])
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (k *keyspace) carryCredentials(credentials *nodeplan.Credentials, now time.
 	if ca := credentials.ServerCA; ca != nil && !bytes.Equal(ca.Certificate, data[serverCAFile].Content) {
 		obsolete = append(obsolete, servingSecret)
 	}
-	if err := k.delete(obsolete); err != nil {
+	if err := keys.Delete(obsolete); err != nil {
 		return err
 	}
 
@@ -79,7 +79,7 @@ func (k *keyspace) carryCredentials(credentials *nodeplan.Credentials, now time.
 	if err != nil {
 		return err
 	}
-	return k.put(bootstrapKey(today), sealed)
+	return keys.Put(bootstrapKey(today), sealed)
 }
 
 // withPasswords edits k3s's file of passwords, whose columns are password, user, user again and role.

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"maps"
 	"math"
+	"slices"
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -60,7 +62,7 @@ func checkPages(tx *bbolt.Tx) error {
 	})
 }
 
-// keyspace is what a restore needs to know of etcd's keys.
+// keyspace is what a restore needs to know of etcd's keys. It implements Keys.
 type keyspace struct {
 	bucket   *bbolt.Bucket
 	revision int64
@@ -100,7 +102,7 @@ func (k *keyspace) read(revision, stored []byte) error {
 	k.revision = max(k.revision, number)
 	if key := string(entry.Key); deletion {
 		delete(k.live, key)
-	} else if matters(key) {
+	} else if Matters(key) {
 		k.live[key] = stored
 	}
 	return nil
@@ -112,10 +114,12 @@ func (k *keyspace) entry(key string) (entry mvccpb.KeyValue) {
 	return entry
 }
 
-func (k *keyspace) value(key string) []byte { return k.entry(key).Value }
+func (k *keyspace) Names() []string { return slices.Sorted(maps.Keys(k.live)) }
 
-// delete writes tombstones for those of the keys that exist.
-func (k *keyspace) delete(keys []string) error {
+func (k *keyspace) Value(key string) []byte { return k.entry(key).Value }
+
+// Delete writes tombstones for those of the keys that exist.
+func (k *keyspace) Delete(keys []string) error {
 	for _, key := range keys {
 		if k.live[key] == nil {
 			continue
@@ -128,7 +132,7 @@ func (k *keyspace) delete(keys []string) error {
 	return nil
 }
 
-func (k *keyspace) put(key string, value []byte) error {
+func (k *keyspace) Put(key string, value []byte) error {
 	earlier, revision := k.entry(key), k.revision+1
 	return k.write(mvccpb.KeyValue{
 		Key: []byte(key), Value: value, CreateRevision: cmp.Or(earlier.CreateRevision, revision), ModRevision: revision, Version: earlier.Version + 1,

@@ -33,6 +33,8 @@ type Options struct {
 	KeepServers []string
 	// Credentials, if set, take the place of the snapshot's own and of ServerPassword.
 	Credentials *nodeplan.Credentials
+	// SQLite is true if the file must be a backup of SQLite, which package sqlitesnapshot prepares.
+	SQLite bool
 }
 
 // Prepared describes the changed file.
@@ -61,6 +63,9 @@ func Prepare(name string, options Options) (Prepared, error) {
 		return Prepared{}, err
 	}
 	defer file.Close()
+	if KindOf(file) == SQLite {
+		return Prepared{}, Unfit("is a backup of SQLite, and this cluster keeps its data in etcd; choose a snapshot of etcd")
+	}
 	if err := stripChecksum(file); err != nil {
 		return Prepared{}, err
 	}
@@ -87,15 +92,11 @@ func prepareDatabase(name string, options Options) (revision int64, err error) {
 		if err != nil {
 			return err
 		}
-		if err := fitToken(keys, options); err != nil {
-			return err
-		}
-		servers := keys.servers()
-		if err := checkVersion(servers, options.Version); err != nil {
+		if err := Fit(keys, options); err != nil {
 			return err
 		}
 		if options.RemoveServers {
-			if err := errors.Join(keys.delete(serverKeys(servers, options.KeepServers)), clearAlarms(tx)); err != nil {
+			if err := clearAlarms(tx); err != nil {
 				return err
 			}
 		}

@@ -61,7 +61,8 @@ func isAtOldAddress(members supervisor.Members) bool {
 	return len(members) == 1 && !slices.ContainsFunc(members[0].PeerURLs, func(url string) bool { return isOwnAddress(supervisor.HostOf(url)) })
 }
 
-func (u *update) restoring() bool { return u.plan.Datastore.Restore != nil }
+// restoring is also true for a migration, which restores a snapshot that it makes of the SQLite data.
+func (u *update) restoring() bool { return u.plan.Datastore.Restore != nil || u.migrating() }
 
 // fail concludes a reset or a restore that leaves the server with its earlier data. Before a reset, that was not healthy.
 func (u *update) fail(cause error) {
@@ -78,7 +79,7 @@ func (u *update) setAside(context.Context) (phase, error) {
 		err = u.aside(u.ID).Duplicate()
 	}
 	if err != nil {
-		u.fail(fmt.Errorf("etcd's data could not be set aside: %w", err))
+		u.fail(fmt.Errorf("the data could not be set aside: %w", err))
 		return resuming, nil
 	}
 	return resetting, nil
@@ -89,19 +90,26 @@ func (u *update) reset(ctx context.Context) (phase, error) {
 	if err := u.halt(); err != nil {
 		return "", err
 	}
+	step, run := "k3s's reset", u.runReset
+	if u.migrating() {
+		step, run = "the move to etcd", u.migrate
+	} else if u.Datastore.SQLite {
+		step, run = "the exchange of the database", u.replaceSQLite
+	}
 	if u.Datastore.Resets >= interruptionLimit {
-		u.fail(fmt.Errorf("k3s's reset was interrupted %d times", u.Datastore.Resets))
+		u.fail(fmt.Errorf("%s was interrupted %d times", step, u.Datastore.Resets))
 		return puttingDataBack, nil
 	}
 	u.Datastore.Resets++
 	if err := u.record(); err != nil {
 		return "", err
 	}
-	if err := u.runReset(ctx); err != nil {
-		u.fail(fmt.Errorf("k3s's reset failed: %w", err))
+	if err := run(ctx); err != nil {
+		u.fail(fmt.Errorf("%s failed: %w", step, err))
 		return puttingDataBack, nil
 	}
-	u.Log.Print("reset etcd")
+	u.Log.Printf("ended %s", step)
+	u.Datastore.Replaced = true
 	return startingAlone, nil
 }
 
@@ -120,7 +128,12 @@ func (u *update) runReset(ctx context.Context) error {
 		return err
 	}
 	u.Log.Print("prepared etcd's directory")
+	return u.resetByK3s(ctx, s, snapshot)
+}
 
+// resetByK3s takes "" for the data that etcd has.
+func (u *update) resetByK3s(ctx context.Context, s server, snapshot string) error {
+	aside := u.aside(u.ID)
 	// k3s refuses a reset with a server to join, and would look for the snapshot in S3.
 	arguments := slices.Concat([]string{"server"}, s.invocation.Discreet().Without("server", "log").Arguments,
 		[]string{"--cluster-reset", "--cluster-reset-restore-path=" + snapshot, "--server=", "--etcd-s3=false", "--log="})
@@ -150,17 +163,27 @@ func (u *update) startAlone(context.Context) (phase, error) {
 	if err := errors.Join(u.dropArtifacts(), u.removeLeftovers()); err != nil {
 		u.Log.Print(err)
 	}
+	for _, s := range u.Swaps {
+		if err := s.apply(); err != nil {
+			u.fail(fmt.Errorf("%s could not be changed: %w", configPath, err))
+			return puttingDataBack, nil
+		}
+	}
 	return verifyingAlone, u.releaseAndStart()
 }
 
 func (u *update) verifyAlone(ctx context.Context) (phase, error) {
 	err := fmt.Errorf("the wait for that was interrupted %d times", u.Verifications)
-	if u.Verifications < interruptionLimit {
+	// Power cuts alone must not undo a migration, which would cost the writes that etcd has taken since.
+	if u.Verifications < interruptionLimit || u.migrating() {
 		u.Verifications++
 		if err := u.record(); err != nil {
 			return "", err
 		}
 		err = u.awaitHealth(ctx, "")
+	}
+	if err == nil && u.migrating() {
+		err = u.checkEtcdAnswers(ctx)
 	}
 	switch {
 	case err == nil:
@@ -171,6 +194,9 @@ func (u *update) verifyAlone(ctx context.Context) (phase, error) {
 	case u.hasCompany(ctx):
 		u.Result.Revision = u.Datastore.Revision
 		u.conclude(nodeplan.Unhealthy, fmt.Errorf("the snapshot was restored and stays, since other servers have joined, but the node did not become healthy: %w", err))
+	case u.migrating():
+		u.fail(fmt.Errorf("the node did not become healthy on etcd, and has gone back to SQLite: %w", err))
+		return puttingDataBack, nil
 	default:
 		u.fail(fmt.Errorf("the node did not become healthy on the snapshot: %w", err))
 		return puttingDataBack, nil
@@ -185,12 +211,15 @@ func (u *update) hasCompany(ctx context.Context) bool {
 }
 
 // putDataBack is tried until it works, since k3s must not start on half a datastore.
-func (u *update) putDataBack(context.Context) (phase, error) {
+func (u *update) putDataBack(ctx context.Context) (phase, error) {
 	if err := u.halt(); err != nil {
 		return "", err
 	}
 	if err := errors.Join(u.dropArtifacts(), u.removeLeftovers()); err != nil {
 		u.Log.Print(err)
+	}
+	if u.Datastore.SQLite {
+		return resuming, u.putSQLiteBack(ctx)
 	}
 	putBack := u.aside(u.ID).Rewind
 	if u.restoring() {

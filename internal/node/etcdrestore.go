@@ -58,7 +58,7 @@ func (n Node) WithRevision(result nodeplan.Result) nodeplan.Result {
 }
 
 func (s server) stageRestore(ctx context.Context, id string, restore nodeplan.Restore) error {
-	if err := cmp.Or(s.checkMember(), s.checkMovable(), s.checkNodeIP()); err != nil {
+	if err := s.checkRestorable(restore); err != nil {
 		return err
 	}
 	// The floor rises with each write to the cluster, which the gap is there for.
@@ -76,8 +76,19 @@ func (s server) stageRestore(ctx context.Context, id string, restore nodeplan.Re
 	return err
 }
 
+// checkRestorable refuses a server whose datastore is not the one that the restore is for.
+func (s server) checkRestorable(restore nodeplan.Restore) error {
+	if restore.SQLite {
+		return s.checkSQLite()
+	}
+	return cmp.Or(s.checkMember(), s.checkMovable(), s.checkNodeIP())
+}
+
 // checkRestoreRoom takes the bytes that staging has yet to write, and the size of the snapshot.
 func (s server) checkRestoreRoom(restore nodeplan.Restore, toStage, size int64) error {
+	if restore.SQLite {
+		return s.checkSQLiteRestoreRoom(restore, toStage, size)
+	}
 	store := s.datastore("")
 	// k3s defragments the restored database into a second file.
 	demands := []demand{{"the copy of the snapshot", s.own(), toStage}, {"the restored datastore", store.Live, 2*size + logRoom}}
@@ -103,6 +114,9 @@ func (s server) prepareSnapshot(ctx context.Context, id string, restore nodeplan
 			return err
 		}
 	} else if restore.Snapshot != filepath.Base(restore.Snapshot) || !isFile(source) {
+		if restore.SQLite {
+			return etcdsnapshot.Unfit("is not in %s on this server; copy it there, or name one in S3", s.snapshotDirectory())
+		}
 		return etcdsnapshot.Unfit("is not in %s on this server; k3s etcd-snapshot list names those that are", s.snapshotDirectory())
 	}
 
@@ -115,7 +129,7 @@ func (s server) prepareSnapshot(ctx context.Context, id string, restore nodeplan
 	// The check bounds its own time. Cut short with the call, that of a large snapshot would never end.
 	prepared, err := child.Prepare(context.WithoutCancel(ctx), target, etcdsnapshot.Options{
 		ServerPassword: restore.Credentials.ServerPassword, Credentials: &restore.Credentials, Version: version,
-		Floor: restore.RevisionFloor, Gap: etcdsnapshot.RevisionGap, RemoveServers: true, KeepServers: restore.ServerNodes,
+		Floor: restore.RevisionFloor, Gap: etcdsnapshot.RevisionGap, RemoveServers: true, KeepServers: restore.ServerNodes, SQLite: restore.SQLite,
 	})
 	if err != nil {
 		return err
@@ -219,6 +233,9 @@ func (u *update) checkRestore(ctx context.Context, s server) error {
 		return errors.New("the snapshot is no longer as it was staged; ask for the restore again")
 	}
 	u.Datastore.Revision = p.Revision
+	if restore := *u.plan.Datastore.Restore; restore.SQLite {
+		return cmp.Or(s.checkSQLite(), s.checkRestoreRoom(restore, 0, p.Size))
+	}
 	if err := cmp.Or(s.checkMember(), s.checkRestoreRoom(*u.plan.Datastore.Restore, 0, p.Size)); err != nil {
 		return err
 	}

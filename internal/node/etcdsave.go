@@ -41,7 +41,9 @@ func (s server) snapshots(prefix string) (names []string) {
 func (u *update) saveSnapshot(ctx context.Context) (phase, error) {
 	restore := u.plan.Datastore.Restore
 	s, err := u.server(ctx, u.K3s)
-	if err == nil {
+	if err == nil && restore.SQLite {
+		u.Result.Saved, err = u.saveBackup(ctx, s, restore.SaveAs)
+	} else if err == nil {
 		u.Result.Saved, err = u.takeSnapshot(ctx, s, restore.SaveAs)
 	}
 	if err != nil {

@@ -59,14 +59,27 @@ func (u *update) datastoreSteps() map[phase]func(context.Context) (phase, error)
 	}
 }
 
+// sqliteMessages take the place of phaseMessages for a server that begins on SQLite.
+var sqliteMessages = map[phase]string{
+	savingSnapshot:  "saving a backup",
+	settingAside:    "stopping k3s",
+	resetting:       "setting the SQLite data aside and putting the new data in its place",
+	puttingDataBack: "putting the earlier SQLite data back",
+	keepingData:     "tidying the earlier SQLite data",
+}
+
 // datastoreProgress is the journal's part for work on etcd.
 type datastoreProgress struct {
+	// SQLite is true if the plan takes the server's SQLite database away, by a restore or a migration.
+	SQLite bool `json:"sqlite,omitempty"`
 	// Leftovers are those of k3s's earlier resets, which a person may have made and so stay.
 	Leftovers []string `json:"leftovers,omitempty"`
 	// Resets counts how often k3s's reset has been started.
 	Resets int `json:"resets,omitempty"`
 	// Revision is that of the prepared snapshot.
 	Revision int64 `json:"revision,omitempty"`
+	// Replaced is true once the new data is whole, and k3s may start on it.
+	Replaced bool `json:"replaced,omitempty"`
 	// Member is the name that this server's member had at the start.
 	Member string `json:"member,omitempty"`
 	// Waited is counted up, since a host with no clock of its own may boot into any date.
@@ -96,6 +109,8 @@ func (n Node) stageDatastoreWork(ctx context.Context, plan nodeplan.Plan) error 
 		err = s.checkReset(ctx, plan)
 	case work.Rejoin != nil:
 		err = s.checkRejoin(ctx, *work.Rejoin)
+	case work.Migrate != nil:
+		err = s.checkMigration()
 	default:
 		err = s.stageRestore(ctx, plan.ID, *work.Restore)
 		// The prepared copy has all that the link and the credentials were needed for.
@@ -114,7 +129,7 @@ func (n Node) stageDatastoreWork(ctx context.Context, plan nodeplan.Plan) error 
 
 func validateDatastoreWork(plan nodeplan.Plan) error {
 	work, kinds := plan.Datastore, 0
-	for _, asked := range []bool{work.Reset != nil, work.Restore != nil, work.Rejoin != nil} {
+	for _, asked := range []bool{work.Reset != nil, work.Restore != nil, work.Rejoin != nil, work.Migrate != nil} {
 		if asked {
 			kinds++
 		}
@@ -122,7 +137,7 @@ func validateDatastoreWork(plan nodeplan.Plan) error {
 	changes := len(plan.Settings) + len(plan.Environment) + len(plan.Files) + len(plan.PreCommands) + len(plan.PostCommands)
 	switch {
 	case kinds != 1:
-		return refuse("the plan must ask for exactly one of a reset, a restore and a rejoin")
+		return refuse("the plan must ask for exactly one of a reset, a restore, a rejoin and a migration")
 	case changes > 0 || plan.K3s != nil || plan.Token != nil || plan.RotateCertificates:
 		return refuse("a plan that works on etcd can change nothing else")
 	case work.Rejoin != nil && (work.Rejoin.URL == "" || work.Rejoin.Member == "" || work.Rejoin.WaitSeconds <= 0):
@@ -142,6 +157,7 @@ func (u *update) beginDatastoreWork(ctx context.Context) (phase, error) {
 		u.Directories = []string{directory}
 	}
 	work := u.plan.Datastore
+	u.Datastore.SQLite = work.Migrate != nil || work.Restore != nil && work.Restore.SQLite
 	if work.Rejoin != nil {
 		// Its member may be gone already, and then there is no refusing.
 		return holding, nil
@@ -154,6 +170,10 @@ func (u *update) beginDatastoreWork(ctx context.Context) (phase, error) {
 		// The Pod network may need the servers that are lost.
 		u.Baseline.Ready = false
 		err = s.checkReset(ctx, u.plan.Plan)
+	case work.Migrate != nil && s.runsEtcdOnly():
+		return u.confirmMigration(ctx), nil
+	case work.Migrate != nil:
+		err = s.checkMigration()
 	default:
 		err = u.checkRestore(ctx, s)
 	}

@@ -80,5 +80,8 @@ type journal struct {
 }
 
 func (j journal) progress() nodeplan.Result {
+	if message, ok := sqliteMessages[j.Phase]; ok && j.Datastore.SQLite {
+		return nodeplan.Result{State: nodeplan.Running, Message: message}
+	}
 	return nodeplan.Result{State: nodeplan.Running, Message: phaseMessages[j.Phase]}
 }

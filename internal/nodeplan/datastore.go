@@ -2,7 +2,7 @@ package nodeplan
 
 import "fmt"
 
-// Datastore is work on a server's etcd. Exactly one field is set, and the plan changes nothing else.
+// Datastore is work on a server's etcd or SQLite data. Exactly one field is set, and the plan changes nothing else.
 type Datastore struct {
 	Reset   *Reset   `json:"reset,omitempty"`
 	Restore *Restore `json:"restore,omitempty"`
@@ -11,7 +11,7 @@ type Datastore struct {
 }
 
 // Migrate moves the only server from SQLite to etcd, with a revision above all that clients have seen.
-// If k3s does not become healthy on etcd, the server goes back to SQLite.
+// It adds cluster-init to config.yaml. If k3s does not become healthy on etcd, the server goes back to SQLite.
 type Migrate struct{}
 
 // Reset makes the server etcd's only member, at the address that it has now, and keeps its data.

@@ -33,7 +33,7 @@ type Staged struct {
 	Revision int64
 }
 
-// UnfitError is a lasting verdict on a snapshot: it is missing, damaged, too large, or of another token or minor version.
+// UnfitError is a lasting verdict on a snapshot: it is missing, damaged, too large, or of another token, minor version or kind of datastore.
 type UnfitError = etcdsnapshot.UnfitError
 
 // Stage stores a checked copy of the snapshot, without the old servers' Nodes and with a revision that no client has seen.
@@ -41,7 +41,7 @@ type UnfitError = etcdsnapshot.UnfitError
 func Stage(ctx context.Context, place *snapshots.Place, request Request) (Staged, error) {
 	options := etcdsnapshot.Options{
 		ServerPassword: request.ServerPassword, Version: request.Version, Floor: request.Floor, Gap: etcdsnapshot.RevisionGap, RemoveServers: true,
-		Credentials: request.Credentials,
+		Credentials: request.Credentials, SQLite: request.SQLite,
 	}
 	var prepared etcdsnapshot.Prepared
 	if err := snapshotcopy.Make(ctx, (*bucket.Folder)(place), request.ID, request.Snapshot, func(file string) (err error) {

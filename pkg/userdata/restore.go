@@ -10,6 +10,16 @@ import (
 //go:embed restore.sh
 var restoreScript string
 
+// One of these takes the place of useSnapshot in restoreScript.
+var (
+	//go:embed restore-etcd.sh
+	useEtcdSnapshot string
+	//go:embed restore-sqlite.sh
+	useSQLiteBackup string
+)
+
+const useSnapshot = "\tuse_snapshot\n"
+
 // Restore is the snapshot from which a server starts.
 type Restore struct {
 	// URL is presigned, and so a credential.
@@ -28,10 +38,14 @@ func (r *Restore) files() []NodeFile {
 		return nil
 	}
 	skip := map[bool]string{true: "true"}[r.SkipVerify]
+	use := useEtcdSnapshot
+	if r.SQLite {
+		use = useSQLiteBackup
+	}
 	files := []NodeFile{privateFile("/etc/kthrees/restore.sh", jinja.Join(
 		shellVariable("snapshot_url", r.URL), shellVariable("snapshot_sha256", r.SHA256),
 		shellVariable("snapshot_proxy", r.Proxy), shellVariable("snapshot_insecure", skip),
-		jinja.Literal(restoreScript)))}
+		jinja.Literal(strings.Replace(restoreScript, useSnapshot, use, 1))))}
 	if strings.TrimSpace(string(r.CA)) != "" {
 		files = append(files, privateFile("/etc/kthrees/restore-ca.crt", jinja.Literal(string(r.CA))))
 	}

@@ -38,8 +38,7 @@ restore() {
 		sleep $pause
 	done
 	verify "$snapshot" "$snapshot_sha256" "the snapshot"
-	timeout "$limit" "$(find_binary)" $INSTALL_K3S_EXEC --cluster-reset --cluster-reset-restore-path="$snapshot" --etcd-s3=false </dev/null ||
-		fail restore "k3s could not restore the snapshot; see its output above this line in the boot's log"
+	use_snapshot
 	: >"$root/etc/kthrees/restored"
 	rm -f "$snapshot"
 }

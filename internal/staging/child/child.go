@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/etcdsnapshot"
+	"github.com/kthrees/cluster-api-k3s/internal/sqlitesnapshot"
 )
 
 const (
@@ -62,7 +63,11 @@ func serveTask() error {
 	if _, err := os.Stdout.WriteString(beganLine); err != nil {
 		return err
 	}
-	prepared, err := etcdsnapshot.Prepare(task.File, task.Options)
+	prepare := etcdsnapshot.Prepare
+	if task.Options.SQLite {
+		prepare = sqlitesnapshot.Prepare
+	}
+	prepared, err := prepare(task.File, task.Options)
 	result := result{Prepared: prepared}
 	if err != nil && !errors.As(err, &result.Unfit) {
 		result.Failure = err.Error()

@@ -20,7 +20,7 @@ var children = make(chan struct{}, 4)
 // goCrashStatus is how a Go program exits after a panic, a fault or a refused allocation.
 const goCrashStatus = 2
 
-// Prepare is etcdsnapshot.Prepare in a process of its own, with limits that suit the file.
+// Prepare is etcdsnapshot.Prepare, or sqlitesnapshot.Prepare, in a process of its own, with limits that suit the file.
 func Prepare(ctx context.Context, file string, options etcdsnapshot.Options) (etcdsnapshot.Prepared, error) {
 	select {
 	case children <- struct{}{}:

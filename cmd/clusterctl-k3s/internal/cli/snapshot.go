@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -17,11 +18,12 @@ import (
 const saveTimeout = 15 * time.Minute
 
 func snapshotCommand() *cobra.Command {
-	save := &cobra.Command{Use: "save CLUSTER", Short: "Take a snapshot of etcd, and print its name once it is in S3 or, without S3, on a server's disk", Args: cobra.ExactArgs(1)}
+	save := &cobra.Command{Use: "save CLUSTER", Short: "Take a snapshot of etcd or SQLite, and print its name once it is in S3 or, without S3, on a server's disk", Args: cobra.ExactArgs(1)}
+	programFile := save.Flags().String("node-program", "", "kthrees-node for a server on SQLite, in place of the one in the control-plane manager's image")
 	runLive(save, func(ctx context.Context, m management, args []string) error {
 		ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 		defer cancel()
-		name, err := m.saveSnapshot(ctx, args[0], save.ErrOrStderr())
+		name, err := m.saveSnapshot(ctx, args[0], *programFile, save.ErrOrStderr())
 		if err == nil {
 			_, err = fmt.Fprintln(save.OutOrStdout(), name)
 		}
@@ -65,7 +67,7 @@ func (m management) etcdControlPlaneOf(ctx context.Context, cluster string) (*co
 	return controlPlane, err
 }
 
-func (m management) saveSnapshot(ctx context.Context, cluster string, warnings io.Writer) (string, error) {
+func (m management) saveSnapshot(ctx context.Context, cluster, programFile string, warnings io.Writer) (string, error) {
 	controlPlane, err := m.etcdControlPlaneOf(ctx, cluster)
 	if err != nil {
 		return "", err
@@ -78,6 +80,14 @@ func (m management) saveSnapshot(ctx context.Context, cluster string, warnings i
 	admin, err := store.RESTConfig(ctx)
 	if err != nil {
 		return "", err
+	}
+	// A cluster that is yet to be adopted has no record, and is not on SQLite.
+	record, err := store.Birth(ctx)
+	if unusable, ok := errors.AsType[*credentials.UnusableError](err); err != nil && (!ok || !unusable.Missing) {
+		return "", err
+	}
+	if record != nil && record.Fixed["datastore"] == "sqlite" {
+		return m.saveSQLite(ctx, controlPlane, admin, place, programFile)
 	}
 	password, err := store.Password(ctx, credentials.ServerToken)
 	if err != nil {
