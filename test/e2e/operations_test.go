@@ -77,7 +77,8 @@ func (c *cluster) secretValue(ctx context.Context, suffix, key string) string {
 
 // supervisorStatus asks one server whether it takes a user's password.
 func (h host) supervisorStatus(ctx context.Context, user, password string) (int, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+h.address(ctx)+":6443/v1-k3s/config", nil)
+	path := map[string]string{"server": "server-bootstrap", "node": "config"}[user]
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+h.address(ctx)+":6443/v1-k3s/"+path, nil)
 	if err != nil {
 		return 0, err
 	}
