@@ -100,3 +100,15 @@ func RenewalBlocked(schedule *controlplanev1.Maintenance, machine string, expiry
 	}
 	return nil
 }
+
+// ServerExpiry gives what the probe has read of a server's certificates, or zero. k3s issues and renews them together, so one stands for all.
+func (d *Decision) ServerExpiry(machine string) time.Time {
+	if member := d.State.MemberOf(machine); member != nil {
+		return member.Expiry
+	}
+	// During a restore, the server that answers may be another.
+	if m := d.State.Machine(machine); m != nil && m.Alive && len(d.State.Machines) == 1 {
+		return d.Probe.ServerExpiry
+	}
+	return time.Time{}
+}

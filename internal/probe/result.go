@@ -24,6 +24,9 @@ type Result struct {
 	// WritesStalled is true when no API server has renewed its Lease between two checks.
 	WritesStalled bool
 
+	// ServerExpiry is that of the certificates of a server on SQLite, if they could be read.
+	ServerExpiry time.Time
+
 	Etcd plan.Etcd
 	// Term is Raft's, which rises with each election. It is 0 if it is not known.
 	Term uint64

@@ -81,6 +81,8 @@ type Update struct {
 	// Task is the key of the one that it carries out, or empty. Renews is true if the node's certificates are due.
 	Task   string `json:"task,omitempty"`
 	Renews bool   `json:"renews,omitempty"`
+	// Reissues is true if a server's expiry is only estimated, so that a restart alone may renew nothing.
+	Reissues bool `json:"reissues,omitempty"`
 	// Alone is true for a cluster's only server, and SavesDatastore if its data goes back in an undo.
 	Alone          bool `json:"alone,omitempty"`
 	SavesDatastore bool `json:"savesDatastore,omitempty"`

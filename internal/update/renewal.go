@@ -18,15 +18,19 @@ const (
 // RenewalStart gives the time from which a node is restarted for certificates with this expiry.
 func RenewalStart(expiry time.Time) time.Time { return expiry.Add(-renewalLead) }
 
+// ExpiryOf corrects the expiry that is noted on a Machine whose certificates cannot be read, once we have renewed them.
+func (r Record) ExpiryOf(machine string, noted time.Time, estimated bool) time.Time {
+	if last := r.Nodes[machine].RenewedAt; !last.IsZero() && (estimated || !noted.After(last)) {
+		return last.Add(certificateLife)
+	}
+	return noted
+}
+
 // isRenewalDue lets short-lived certificates keep half of their life, so that they cause no endless restarts.
 func (in *Situation) isRenewalDue(m *Machine) bool {
 	if node, _ := in.nodeOf(m); !in.Policy.RenewCertificates || m.Expiry.IsZero() || node == "" {
 		return false
 	}
-	expiry, last := m.Expiry, in.Record.Nodes[m.Name].RenewedAt
-	if !last.IsZero() && (m.ExpiryEstimated || !expiry.After(last)) {
-		expiry = last.Add(certificateLife)
-	}
-	now := in.State.Now
+	now, last, expiry := in.State.Now, in.Record.Nodes[m.Name].RenewedAt, in.Record.ExpiryOf(m.Name, m.Expiry, m.ExpiryEstimated)
 	return !now.Before(RenewalStart(expiry)) && (last.IsZero() || now.Sub(last) >= max(expiry.Sub(last)/2, shortestRenewalPause))
 }

@@ -35,8 +35,8 @@ var _ = Describe("Three servers and a worker whose credentials have leaked", Lab
 		GinkgoHelper()
 		for _, server := range s.serverHosts(ctx) {
 			Eventually(ctx, server.supervisorStatus).WithArguments("server", s.secretValue(ctx, "-token", "value")).Should(Equal(http.StatusOK))
-			Expect(server.supervisorStatus(ctx, "server", oldToken)).To(Equal(http.StatusUnauthorized))
-			Expect(server.supervisorStatus(ctx, "node", oldAgentToken)).To(Equal(http.StatusUnauthorized))
+			Expect(server.supervisorStatus(ctx, "server", oldToken)).To(Equal(http.StatusForbidden))
+			Expect(server.supervisorStatus(ctx, "node", oldAgentToken)).To(Equal(http.StatusForbidden))
 			Eventually(ctx, server.apiStatus).WithArguments(oldAdmin).Should(Equal(http.StatusUnauthorized))
 		}
 	}

@@ -43,6 +43,7 @@ var _ = Describe("One server on SQLite", Label("site", "sqlite"), Ordered, func(
 	It("is upgraded in place, after a backup", func(ctx context.Context) {
 		expectSQLite(ctx)
 		Expect(s.secretValue(ctx, "-k3s-birth", "value")).To(ContainSubstring(`"format":2`))
+		Expect(s.controlPlane(ctx, Default).Status.Certificates).To(ContainElement(And(HaveField("Kind", "Machine"), HaveField("Estimated", HaveValue(BeFalse())))))
 		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Version = lab.nextVersion })
 		s.awaitUpdates(ctx, "Updated")
 		s.expectKubelets(ctx, lab.nextVersion, 110)
@@ -84,7 +85,9 @@ var _ = Describe("One server on SQLite", Label("site", "sqlite"), Ordered, func(
 		s.expectServersStay(ctx, 10*time.Second, old...)
 		Expect(management.Delete(ctx, check)).To(Succeed())
 
-		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.MachineTemplate.Spec.InfrastructureRef.Name = template })
+		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			spec.MachineTemplate.Spec.InfrastructureRef.Name = template
+		})
 		Expect(s.restore(ctx, backup, "--save-current=false")).To(ContainSubstring(" is restored"))
 		expectSQLite(ctx)
 		Expect(s.serverNames(ctx, Default)).NotTo(ContainElement(old[0]))

@@ -123,7 +123,7 @@ func (s scope) order(ctx context.Context, d *decision.Decision, record *update.R
 	}
 	p := &order.Plan
 	p.ID, p.NodeName, p.SaveDatastore, p.TimeoutSeconds = u.ID, u.Node, u.SavesDatastore, int(method.Timeout.Seconds())
-	p.Restart = p.Restart || u.RestartID != "" || u.Renews
+	p.Restart, p.RotateCertificates = p.Restart || u.RestartID != "" || u.Renews, u.Reissues
 	if u.Task != "" {
 		if err := s.addTask(ctx, p); err != nil {
 			return order, err

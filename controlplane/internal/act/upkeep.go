@@ -106,11 +106,10 @@ func (a *Actor) KeepNotes(ctx context.Context, o *observe.Observation, d *decisi
 	if d.Action.Kind == plan.Rest {
 		err = s.noteRemediation(ctx, "")
 	}
-	// k3s issues and renews a server's certificates together, so that of its etcd member stands for all.
 	for _, machine := range o.Servers {
 		noted, _ := plan.ExpiryOf(machine)
-		if member := d.State.MemberOf(machine.Name); member != nil && !member.Expiry.IsZero() && !member.Expiry.Equal(noted) {
-			err = errors.Join(err, s.annotate(ctx, machine.DeepCopy(), member.Expiry.UTC().Format(time.RFC3339), clusterv1.MachineCertificatesExpiryDateAnnotation))
+		if read := d.ServerExpiry(machine.Name); !read.IsZero() && !read.Equal(noted) {
+			err = errors.Join(err, s.annotate(ctx, machine.DeepCopy(), read.UTC().Format(time.RFC3339), clusterv1.MachineCertificatesExpiryDateAnnotation))
 		}
 		if address := d.State.AddressToNote(machine.Name); address != "" {
 			err = errors.Join(err, s.annotate(ctx, machine.DeepCopy(), address, controlplanev1.MemberAddressAnnotation))

@@ -120,6 +120,7 @@ const maxCertificates = 200
 func (r *round) certificates() (all []controlplanev1.CertificateStatus) {
 	for _, machine := range r.Servers {
 		expiry, estimated := plan.ExpiryOf(machine)
+		expiry = r.Facts.Updates.Record.ExpiryOf(machine.Name, expiry, estimated)
 		all = append(all, controlplanev1.CertificateStatus{Kind: "Machine", Name: machine.Name, Expiry: metav1.NewTime(expiry), Estimated: &estimated})
 	}
 	purposes := []credentials.Purpose{credentials.ServerCA, credentials.ClientCA, credentials.EtcdCA}
@@ -135,6 +136,9 @@ func (r *round) certificates() (all []controlplanev1.CertificateStatus) {
 		}
 	}
 	workers := r.K3sWorkers()
+	for i, worker := range workers {
+		workers[i].Expiry = r.Facts.Updates.Record.ExpiryOf(worker.Name, worker.Expiry, worker.Estimated)
+	}
 	slices.SortFunc(workers, func(a, b decision.Worker) int { return cmp.Or(a.Expiry.Compare(b.Expiry), cmp.Compare(a.Name, b.Name)) })
 	for _, worker := range workers[:min(len(workers), max(0, maxCertificates-len(all)))] {
 		all = append(all, controlplanev1.CertificateStatus{Kind: "Machine", Name: worker.Name, Expiry: metav1.NewTime(worker.Expiry), Estimated: &worker.Estimated})

@@ -159,6 +159,9 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 		Admin: o.Admin, EtcdCA: o.EtcdCA, ServerPassword: o.ServerPassword, Datastore: p.Datastore, HasMachines: len(f.Servers) > 0,
 		WantsAllNodes: len(o.AwaitingNodes()) > 0 || p.Restoring || f.Procedures.Record.WantsAllNodes(), WantsEtcdProxy: p.RetiresEtcdProxy(f),
 	}
+	if p.Datastore == k3sconfig.SQLite {
+		target.InnerAPI = innerAPIAddress(&f.Spec)
+	}
 	for name := range o.Deliveries {
 		target.WantsSecrets = append(target.WantsSecrets, name)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 	"github.com/kthrees/cluster-api-k3s/pkg/sources"
 	"github.com/kthrees/cluster-api-k3s/pkg/validation"
@@ -177,4 +179,13 @@ func (o *Observation) LastRemediation() *controlplanev1.LastRemediationStatus {
 		}
 	}
 	return last
+}
+
+// innerAPIAddress is where k3s runs its API server: on loopback, one port above its own. It is empty if a template hides that.
+func innerAPIAddress(spec *plan.Spec) string {
+	outer, err := netip.ParseAddrPort(strings.TrimPrefix(k3sconfig.ServerURL(&spec.Config, "127.0.0.1"), "https://"))
+	if err != nil {
+		return ""
+	}
+	return netip.AddrPortFrom(outer.Addr(), outer.Port()+1).String()
 }

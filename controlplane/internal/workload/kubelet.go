@@ -26,13 +26,22 @@ func (t Target) KubeletExpiry(ctx context.Context, name string) (time.Time, erro
 	if len(addresses) == 0 {
 		return time.Time{}, fmt.Errorf("the kubelet of Node %s does not report", name)
 	}
+	// The server CA signs a kubelet's certificate, for the Node's name.
+	expiry, err := t.shownExpiry(ctx, name, addresses)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("reading the certificate of the kubelet of Node %s: %w", name, err)
+	}
+	return expiry, nil
+}
+
+// shownExpiry gives that of the server CA's certificate for a name, which is shown at one of these addresses.
+func (t Target) shownExpiry(ctx context.Context, name string, addresses []string) (time.Time, error) {
 	config, err := t.adminTLS()
 	if err != nil {
 		return time.Time{}, err
 	}
-	// The server CA signs a kubelet's certificate, for the Node's name.
 	config = &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: config.RootCAs, ServerName: name}
-	expiry, err := firstAnswer(ctx, max(2, len(addresses)), func(ctx context.Context, attempt int) (time.Time, error) {
+	return firstAnswer(ctx, max(2, len(addresses)), func(ctx context.Context, attempt int) (time.Time, error) {
 		conn, err := t.tunnel(ctx, addresses[attempt%len(addresses)])
 		if err != nil {
 			return time.Time{}, err
@@ -44,10 +53,6 @@ func (t Target) KubeletExpiry(ctx context.Context, name string) (time.Time, erro
 		}
 		return secured.ConnectionState().PeerCertificates[0].NotAfter, nil
 	})
-	if err != nil {
-		return time.Time{}, fmt.Errorf("reading the certificate of the kubelet of Node %s: %w", name, err)
-	}
-	return expiry, nil
 }
 
 // kubeletAddresses gives only what breaks no tunnel. An agent drops its tunnel when it is asked for any port but its kubelet's.

@@ -63,6 +63,9 @@ func (t Target) probe(ctx context.Context) findings {
 	answer, apiErr := askAPI()
 
 	found := answer.findings
+	if t.InnerAPI != "" && apiErr == nil {
+		found.ServerExpiry, _ = t.shownExpiry(ctx, "localhost", []string{t.InnerAPI}) // The next probe tries again.
+	}
 	found.Started, found.HadMachines, found.Leaderless = started, t.HasMachines, leaderless
 	found.egress, found.err = cmp.Or(t.egress, answer.egress), errors.Join(apiErr, etcdErr)
 	if apiErr != nil {

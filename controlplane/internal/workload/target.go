@@ -38,6 +38,8 @@ type Target struct {
 	Nodes     []string
 	Addresses []string
 	Datastore k3sconfig.DatastoreKind
+	// InnerAPI is where the only server of a cluster on SQLite runs its API server, or empty.
+	InnerAPI string
 	// HasMachines is true if any server Machine exists.
 	HasMachines bool
 	// WantsAllNodes is true while some Machine waits for a usable Node, and during a restore.

@@ -54,7 +54,11 @@ func restoreCommand() *cobra.Command {
 
 	return runLive(command, func(ctx context.Context, m management, args []string) error {
 		out, cluster := command.OutOrStdout(), args[0]
-		controlPlane, err := m.unpaused("restore")(ctx, cluster)
+		admit := m.unpaused("restore")
+		if inPlace {
+			admit = m.idle("restore")
+		}
+		controlPlane, err := admit(ctx, cluster)
 		if err != nil {
 			return err
 		}
@@ -72,7 +76,7 @@ func restoreCommand() *cobra.Command {
 			return err
 		}
 		request.ID, request.Machine = newRequestID(), snapshot.machine
-		err = m.ask(ctx, cluster, m.unpaused("restore"), func(asking *controlplanev1.KThreesControlPlane) error { return addRestore(asking, &request, version) })
+		err = m.ask(ctx, cluster, admit, func(asking *controlplanev1.KThreesControlPlane) error { return addRestore(asking, &request, version) })
 		if err != nil {
 			return err
 		}
