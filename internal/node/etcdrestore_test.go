@@ -177,7 +177,7 @@ func TestARestoreThatOthersHaveJoinedIsNotUndone(t *testing.T) {
 	h := newEtcdHost(t)
 	h.write("/run/restored-as", "max-podz")
 	h.begin(h.restorePlan())
-	h.at("reset etcd", func() { h.list(localPath, self, otherAfter) })
+	h.at("ended k3s's reset", func() { h.list(localPath, self, otherAfter) })
 	h.Expect(h.finish("etcd")).To(And(HaveField("State", nodeplan.Unhealthy), HaveField("Revision", BeEquivalentTo(restoredRevision))))
 	h.expectSettled("max-podz")
 }

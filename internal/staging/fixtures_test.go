@@ -138,13 +138,15 @@ func edited(t *testing.T, database []byte, edit func(*bbolt.Tx) error) []byte {
 }
 
 // restore does what k3s does with a snapshot.
-func restore(t *testing.T, content []byte) etcd {
+func restore(t *testing.T, content []byte) etcd { return openEtcd(t, restoreFile(t, content)) }
+
+func restoreFile(t *testing.T, content []byte) string {
 	directory := t.TempDir()
 	NewWithT(t).Expect(snapshot.NewV3(zap.NewNop()).Restore(snapshot.RestoreConfig{
 		SnapshotPath: tempFile(t, content), OutputDataDir: directory,
 		Name: "new", PeerURLs: []string{"https://127.0.0.1:2380"}, InitialCluster: "new=https://127.0.0.1:2380",
 	})).To(Succeed())
-	return openEtcd(t, filepath.Join(directory, "member", "snap", "db"))
+	return filepath.Join(directory, "member", "snap", "db")
 }
 
 // s3 stands in for a bucket. It checks no signature.

@@ -1,5 +1,5 @@
 	data=$(printf '%s\n' "$INSTALL_K3S_EXEC" | sed -nE "s/.* (--data-dir|-d)[= ]+[\"']*([^ \"']*).*/\2/p")
-	[ -n "$data" ] || data=$(awk 1 "$config" $(ls "$config".d/*.y*ml 2>/dev/null) | sed -n "s/^data-dir: *[\"']*\([^ \"']*\).*/\1/p" | tail -n 1)
+	[ -n "$data" ] || data=$(sed -n "s/^data-dir: *[\"']*\([^ \"']*\).*/\1/p" "$config" "$config".d/*.y*ml 2>/dev/null | tail -n 1)
 	db=$root${data:-${K3S_DATA_DIR:-/var/lib/rancher/k3s}}/server/db
 	(umask 077 && mkdir -p "$db" && cp "$snapshot" "$db/restoring") || fail restore "could not copy the backup to $db"
 	# On a disk that was used before, k3s would prefer etcd's data, and SQLite would apply an old log to the backup.
