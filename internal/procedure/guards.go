@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -38,7 +39,8 @@ func (in *Situation) cannotChangeServers(op Operation) *plan.Why {
 	if why := cmp.Or(in.Nodes.Deferral, in.unsteady(op)); why != nil {
 		return why
 	}
-	if count := len(in.State.Machines); count != in.State.Spec.Replicas || (count == 2 && in.State.HasEtcd()) {
+	// A cluster on SQLite grows only once this operation has ended.
+	if count := len(in.State.Machines); (count != in.State.Spec.Replicas && in.State.DatastoreKind() != k3sconfig.SQLite) || (count == 2 && in.State.HasEtcd()) {
 		return plan.Awaiting(plan.WaitingForServerReason, "The cluster has %d servers, and is to have %d", count, in.State.Spec.Replicas)
 	}
 	return nil
@@ -87,5 +89,5 @@ func (in *Situation) unreachableNodes(op Operation) *plan.Why {
 // WantsAllNodes reports whether the running step goes by the list of all Nodes.
 func (r Record) WantsAllNodes() bool {
 	op := r.Running()
-	return op != nil && (op.Step == RemoveStaleNodes || (op.Kind == RotateCA && (op.Step == StoreNextValues || op.Step == DropOldCA)))
+	return op != nil && (op.Step == RemoveStaleNodes || op.Step == SaveBackup || (op.Kind == RotateCA && (op.Step == StoreNextValues || op.Step == DropOldCA)))
 }

@@ -3,6 +3,7 @@ package procedure
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -26,6 +27,10 @@ func (in *Situation) cannotMigrate(op Operation) *plan.Why {
 // saveBackup is passed over without S3. The node keeps a copy of its own in any case.
 func (in *Situation) saveBackup(op Operation) Step {
 	if in.State.Spec.Config.ServerConfig.EtcdSnapshots.S3 == nil {
+		return in.advance(op)
+	}
+	// A move whose record was lost has left no SQLite to back up.
+	if slices.ContainsFunc(in.State.AllNodes, func(n plan.Node) bool { return n.Member != "" }) {
 		return in.advance(op)
 	}
 	if in.CannotUseS3 != nil {
