@@ -210,6 +210,9 @@ func (in *Situation) awaitOthers(op Operation) Step {
 	}
 	switch overdue := in.State.Now.After(op.Since.Add(outcomeLimit)); {
 	case overdue || len(op.Restore.Others) == 0:
+	case len(missing) > 0 && op.Restore.Failure != "":
+		return op.waitFor(plan.Because(StepFailingReason, "Snapshot %s is not restored. %s. The other servers join again by themselves within %.0f minutes. Left: %s",
+			op.Snapshot, op.Restore.Failure, rejoinWait.Minutes(), strings.Join(missing, ", ")))
 	case len(missing) > 0:
 		return op.waitFor(plan.Awaiting(OperatingReason, "%s. Left: %s", op.step().doing, strings.Join(missing, ", ")))
 	default:

@@ -41,7 +41,7 @@ func (c *cluster) awaitOperation(ctx context.Context, phase string, killDuring .
 			message = condition.Message
 			By(condition.Reason + ": " + message)
 		}
-		if condition.Reason != phase && strings.Contains("Succeeded Failed Refused Ignored UpdateUndone UpdateFailed UpdateRefused", condition.Reason) {
+		if condition.Reason != phase && (strings.Contains("Succeeded Failed Refused Ignored UpdateUndone UpdateFailed UpdateRefused", condition.Reason) || strings.Contains(message, "is not restored")) {
 			StopTrying(message).Now()
 		}
 		for _, step := range operation.Steps {
@@ -155,6 +155,9 @@ func (c *cluster) moveToNewAddress(ctx context.Context, h host) (old, now string
 	mustRun(ctx, "sed", "--in-place", "s/"+old+":/"+now+":/", file)
 	mustRun(ctx, "docker", "cp", file, balancer+":/usr/local/etc/haproxy/haproxy.cfg")
 	mustRun(ctx, "docker", "kill", "--signal", "HUP", balancer)
+	// The Docker provider reports a host's addresses only once.
+	mustRun(ctx, "kubectl", "patch", "--namespace", c.name, "devmachine", c.machine(ctx, Default, string(h)).Spec.InfrastructureRef.Name, "--subresource=status", "--type=merge",
+		`--patch={"status":{"addresses":[{"type":"Hostname","address":"`+string(h)+`"},{"type":"InternalIP","address":"`+now+`"}]}}`)
 	return old, now
 }
 

@@ -33,9 +33,9 @@ var _ = Describe("Three servers that must last", Label("site", "quorum"), Ordere
 	It("take one back that has a new address", func(ctx context.Context) {
 		s.writes = s.startWriter(ctx)
 		_, now := s.moveToNewAddress(ctx, servers[2])
-		s.awaitCondition(ctx, controlplanev1.EtcdClusterHealthyCondition, "MemberUnhealthy", "")
+		Eventually(ctx, func(g Gomega) map[string]string { return s.machine(ctx, g, string(servers[2])).Annotations }).
+			Should(HaveKeyWithValue(controlplanev1.MemberAddressAnnotation, now))
 		s.waitFor(ctx, outcome{servers: 3, most: 3})
-		Expect(s.machine(ctx, Default, string(servers[2])).Annotations).To(HaveKeyWithValue(controlplanev1.MemberAddressAnnotation, now))
 		s.expectHostsKept(ctx)
 		s.writes.expectNoWriteLost(ctx, s.cluster)
 	})

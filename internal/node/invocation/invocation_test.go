@@ -25,13 +25,14 @@ func TestFromUnit(t *testing.T) {
 		"ExecStartPre=/bin/echo server\nExecStart=/usr/local/bin/k3s \\\n    server \\\n\t'--node-label' \\\n# a comment\n\t'a=b c' \\\n\n"
 	for dropIn, wanted := range map[string][]string{
 		"": {"--node-label", "a=b c"},
-		"ExecStart=\nExecStart=/opt/k3s server $MORE $ABSENT --y=${B}\n":             {"--x", "1", "--y=two words"},
-		"ExecStart=\nExecStart=/bin/sh -c 'exec /opt/k3s server --z \"1 2\" 2>&1'\n": {"--z", "1 2"},
+		"ExecStart=\nExecStart=/opt/k3s \\\n  server \\\n\n\n# /etc/systemd/system/k3s.service.d/next.conf\n[Service]\n": nil,
+		"ExecStart=\nExecStart=/opt/k3s server $MORE $ABSENT --y=${B}\n":                                                 {"--x", "1", "--y=two words"},
+		"ExecStart=\nExecStart=/bin/sh -c 'exec /opt/k3s server --z \"1 2\" 2>&1'\n":                                     {"--z", "1 2"},
 	} {
 		g := NewWithT(t)
 		found, err := invocation.FromUnit(root, "k3s", unit+"[Service]\nEnvironment=\"C=3 4\" A=unit\n"+dropIn)
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(found.Arguments).To(Equal(wanted))
+		g.Expect(found.Arguments).To(HaveExactElements(wanted))
 		g.Expect(found.Environment()).To(Equal([]string{"A=default", "B=two words", "C=3 4", "MORE=--x 1"}))
 	}
 	_, err := invocation.FromUnit(root, "k3s", "ExecStart=/opt/k3s agent\n")

@@ -23,7 +23,7 @@ var (
 	redirection = regexp.MustCompile(`^\d?[<>]`)
 	wholeValue  = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
 	reference   = regexp.MustCompile(`\$\$|\$\{\w+\}`)
-	comment     = regexp.MustCompile(`(?m)^\s*[#;].*\n`)
+	comment     = regexp.MustCompile(`(?m)^[ \t]*[#;].*\n`)
 
 	errNoServer = errors.New("its command does not run k3s server")
 )
