@@ -80,7 +80,7 @@ func (h *history) carry() {
 	case !h.reaches(s):
 		c.job.Problem = "its host does not answer"
 		return
-	case phase == update.Preparing, s.run != nil:
+	case phase == update.Preparing, s.run != nil, s.k3s.work != nil:
 		return
 	case phase == update.Staging && s.diskFull:
 		result = nodeplan.Result{State: nodeplan.Refused, Message: "The disk is full"}

@@ -21,12 +21,15 @@ type controller struct {
 	job       operation.Job
 	work      operation.Work
 	carrier   carrier
+	attempt   procedureAttempt
 	// workVersion is what the spec named when the job started.
 	workVersion string
 	// pending is a step that is decided and not yet taken.
 	pending *decision.Action
 	// decidedOn is the spec that it was decided on.
 	decidedOn spec
+	// owesStart is true until the job of a drill's update has told its node to begin.
+	owesStart bool
 }
 
 func (h *history) restart() {
@@ -35,7 +38,7 @@ func (h *history) restart() {
 }
 
 func (c *controller) jobs() decision.Jobs {
-	return decision.Jobs{Snapshot: c.job, Update: c.carrier.job}
+	return decision.Jobs{Snapshot: c.job, Update: c.carrier.job, Procedure: c.attempt.job}
 }
 
 // keepUp does the upkeep until none is left, and gives the facts after it.

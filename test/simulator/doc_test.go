@@ -5,4 +5,8 @@
 // A history is a seeded series of faults, edits and reconciles. Each decision is judged by what its probe could know.
 // The world may change before the step is taken, and then only etcd's own check stands between it and the quorum.
 // At the end the faults stop, an operator does what the conditions ask, and the cluster must settle.
+//
+// A drill is a history of one operation on the cluster's own hosts, with the real packages procedure and keyring.
+// It is played once to find its points: before each write, after it, and after each effect that is not yet noted.
+// Mishaps then strike at those points. With -every-point, each strikes alone at each of them, which takes some minutes.
 package simulator

@@ -121,8 +121,8 @@ var replacementGuards = []guardedFile{
 		{"a skipped save is named", `true, «!saved && entry.Saved == ""»`, "false"},
 		{"a restore's attempts pause", "&& «entry.Attempts.mustPause(s.Now, in.Inputs)»:", "false"},
 		{"no job starts against an obstacle", "if why := «in.Obstacle»; why", "nil"},
-		{"the revision lies above the cluster's", "r.revisionFloor(), «s.Revision»)", "0"},
-		{"the revision lies above every earlier restore's", "max(«r.revisionFloor()»,", "0"},
+		{"the revision lies above the cluster's", "in.RevisionFloor, «s.Revision»)", "0"},
+		{"the revision lies above every earlier restore's", "max(«r.RevisionFloor()»,", "0"},
 		{"a check that kills the manager ends", "checking && «entry.Attempts.Interruptions >= mostInterruptions»", "false"},
 	}},
 	{"internal/operation/attempts.go", []mutant{

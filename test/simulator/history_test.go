@@ -171,7 +171,7 @@ func (w *world) String() string {
 		flags := map[string]bool{
 			"noMachine": !s.hasMachine, "noNode": !s.hasNode, "noNodeRef": !s.hasNodeRef, "rejected": s.rejected, "evicted": s.evicted,
 			"deleting": s.deleting, "released": s.released(), "drained": s.drained, "removalRequested": s.removalRequested,
-			"dead": s.dead, "cutOff": s.cutOff, "crashed": s.crashed, "away": s.isAway(), "exempt": s.isExempt(), "overwritten": s.overwritten,
+			"dead": s.dead, "cutOff": s.cutOff, "crashed": s.crashed, "away": s.isAway(), "stopped": s.k3s.stopped, "exempt": s.isExempt(), "overwritten": s.overwritten,
 		}
 		maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set })
 		text += fmt.Sprint(slices.Sorted(maps.Keys(flags)))

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -123,10 +125,23 @@ func (w *world) configSpec() (config bootstrapv1.KThreesConfigSpec) {
 	if w.external {
 		config.ServerConfig.Datastore = &bootstrapv1.Datastore{}
 	}
+	if w.encrypts {
+		config.ServerConfig.SecretsEncryption = new(true)
+	}
 	if w.s3 {
 		config.ServerConfig.EtcdSnapshots.S3 = &bootstrapv1.SnapshotS3{}
 	}
 	return config
+}
+
+func (w *world) datastoreKind() k3sconfig.DatastoreKind {
+	switch {
+	case w.external:
+		return k3sconfig.External
+	case w.sqlite:
+		return k3sconfig.SQLite
+	}
+	return k3sconfig.Etcd
 }
 
 // facts gives what the controller would read from the management cluster.
@@ -135,11 +150,12 @@ func (w *world) facts() *decision.Facts {
 	f := &decision.Facts{FailureDomains: []string{"a", "b", "c"}, Request: w.request, VersionChange: w.versionChange, Inputs: fmt.Sprint(w.edits)}
 	f.Now, f.MarkedInitialized, f.AllowedEtcdUpgrade = w.now, w.marked, w.allowedUpgrade
 	f.KubeconfigStale, f.TokenCopied = w.kubeconfigStale, w.tokenCopied
-	f.Cluster = &preflight.Cluster{Name: "site", Provisioned: !w.has(notProvisioned), Endpoint: clusterv1.APIEndpoint{Host: "site.example", Port: 6443}}
+	f.Cluster = &preflight.Cluster{Name: "site", Provisioned: !w.has(notProvisioned), Endpoint: clusterv1.APIEndpoint{Host: cmp.Or(w.endpoint, firstEndpoint), Port: 6443}}
 	f.Spec = plan.Spec{
 		Replicas: w.replicas, MaxSurge: w.maxSurge, Version: w.version.String(), Config: born, SnapshotBeforeUpgrade: w.snapshotFirst,
 		InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: "infrastructure.example", Kind: "HostTemplate", Name: "servers"},
 	}
+	f.Spec.Datastore = w.datastoreKind()
 	if w.has(fixedValueChanged) && w.initialized && w.secrets[birthRecord].usable() {
 		f.Spec.Config.ServerConfig.ClusterDomain = "other.example"
 	}
@@ -162,6 +178,7 @@ func (w *world) facts() *decision.Facts {
 	for _, s := range w.where((*server).known) {
 		f.Servers = append(f.Servers, preflight.Server{Machine: w.describe(s), Version: s.version.String(), Config: &born, Synced: w.synced, HasTemplate: !w.oldTemplateGone})
 	}
+	w.addProcedureFacts(f)
 	if f.Running = w.runningVersions(); w.updatesNodes {
 		w.addNodeFacts(f)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +25,11 @@ type guardedFile struct {
 	mutants []mutant
 }
 
-var guardsBySuite = map[string][]guardedFile{"replacement": replacementGuards, "updates": updateGuards}
+var guardsBySuite = func() map[string][]guardedFile {
+	guards := map[string][]guardedFile{"replacement": replacementGuards, "updates": updateGuards}
+	maps.Copy(guards, drillGuards)
+	return guards
+}()
 
 const mutantVariable = "SIMULATOR_MUTANT"
 
@@ -71,7 +76,7 @@ func buildMutants(t *testing.T) (program string) {
 		g.Expect(os.WriteFile(replacements[path], []byte(content), 0o600)).To(Succeed())
 	}
 	mutantsByFile := map[string][]mutant{}
-	for _, file := range slices.Concat(replacementGuards, updateGuards) {
+	for _, file := range slices.Concat(slices.Collect(maps.Values(guardsBySuite))...) {
 		mutantsByFile[file.path] = append(mutantsByFile[file.path], file.mutants...)
 	}
 	for file, mutants := range mutantsByFile {

@@ -18,7 +18,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of each theme's first history")
 	histories = flag.Uint64("histories", 1000, "how many histories each theme has")
 	// A mutant needs only one violation, from whichever theme finds it first.
-	firstViolation = flag.String("first-violation", "", "play this suite's scenarios and then its themes in turn, and stop at the first history that breaks an invariant")
+	firstViolation = flag.String("first-violation", "", "play this suite's scenarios and then its themes in turn, or this drill, and stop at the first history that breaks an invariant")
 )
 
 // TestMain collects garbage less often, since histories make much of it and keep little.
@@ -196,6 +196,12 @@ func findFirstViolation(t *testing.T, in suite) {
 }
 
 func TestHistories(t *testing.T) {
+	if i := slices.IndexFunc(exercises, func(e exercise) bool { return e.name == *firstViolation }); i >= 0 {
+		exercises[i].rehearse(map[string]int{}, func(r rehearsal, v *violation) {
+			t.Fatalf("drill breaks an INVARIANT: we %s (%s)", v.rule, r.mishapNames())
+		})
+		return
+	}
 	if *firstViolation != "" {
 		findFirstViolation(t, suites[*firstViolation])
 		return

@@ -120,7 +120,7 @@ func (w *world) needsNewMachine(s *server) bool { return s.template != w.templat
 func (w *world) describeNode(s *server) update.Machine {
 	m := update.Machine{
 		Name: s.name, Server: !s.worker, Alive: s.hasNodeRef && s.reportedUp, Deleting: s.deleting, HasUserData: s.hasUserData,
-		Objects: w.revisionOf(s.objects, s.worker), Overwritten: s.overwritten, Marks: s.marks, UserExempt: s.userExempt,
+		Objects: w.revisionOf(s.objects, s.worker), Overwritten: s.overwritten, Marks: s.marks, UserExempt: s.userExempt, Expiry: s.k3s.expiry,
 	}
 	if s.hadNodeRef = s.hasNodeRef; s.hasNodeRef {
 		m.Node = s.host

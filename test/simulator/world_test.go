@@ -42,6 +42,7 @@ type server struct {
 	worker bool
 	nodeObjects
 	updater
+	k3s k3sHost
 
 	membership membership
 	memberID   uint64
@@ -81,7 +82,9 @@ const (
 	crashesLater
 )
 
-func (s *server) up() bool           { return !s.dead && !s.cutOff && !s.crashed && !s.isAway() }
+func (s *server) up() bool {
+	return !s.dead && !s.cutOff && !s.crashed && !s.isAway() && !s.k3s.stopped
+}
 func (s *server) votes() bool        { return s.membership == voter }
 func (s *server) learns() bool       { return s.membership == learner }
 func (s *server) isMember() bool     { return s.votes() || s.learns() }
@@ -108,6 +111,10 @@ type site struct {
 	// updatesNodes is true if the history has workers, updates in place and windows.
 	updatesNodes bool
 	workerCount  int
+	// encrypts is true if the cluster was born with secretsEncryption.
+	encrypts bool
+	// sqlite is true while the only server keeps its data there. It is then modelled as a voter that no probe sees.
+	sqlite bool
 }
 
 // spec is what the user asks for.
@@ -130,6 +137,7 @@ type world struct {
 	management
 	recovery
 	updating
+	procedures
 
 	// initialized is true once the controller has noted that the API server answered.
 	initialized bool
