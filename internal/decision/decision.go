@@ -131,6 +131,10 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 		if d.CannotRecord != nil {
 			return planned(plan.Action{Kind: plan.Wait, Why: *d.CannotRecord})
 		}
+		// The checked copy gets what the Secrets hold, and so does the server that restores it.
+		if op := f.Procedures.Record.Running(); op != nil && op.StoresSecrets() && jobs.Procedure.Running {
+			return planned(plan.Action{Kind: plan.Wait, Why: *plan.Awaiting(procedure.OperatingReason, "%s is writing the cluster's Secrets", op)})
+		}
 		in.Obstacle = cmp.Or(in.Obstacle, d.CannotCreate, d.CannotBoot)
 		var step operation.Step
 		if step, d.State.Request = d.Operations.Prepare(*f.Request, in); d.State.Request == nil {

@@ -37,6 +37,8 @@ type Facts struct {
 	Secrets Secrets
 	// Birth is the stored record, or nil if it is unusable.
 	Birth *birth.Record
+	// HasNextValues is true while the keyring holds values that a rotation has yet to bring to every node.
+	HasNextValues bool
 	// SourceDigests holds a digest of each value that the spec takes from a Secret or ConfigMap.
 	SourceDigests map[string]string
 	Failures      Failures

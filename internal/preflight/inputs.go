@@ -40,6 +40,9 @@ func (v *Verdict) StaleInputs(f *Facts) (stale []string) {
 	if _, err := k3sconfig.Fixed(nil).Corrected(f.BornWith); err != nil {
 		stale = append(stale, fmt.Sprintf("The annotation %s is ignored: %v", controlplanev1.BornWithAnnotation, err))
 	}
+	if f.HasNextValues && f.Secrets.Procedures == nil {
+		stale = append(stale, "A rotation was cut short when its record was lost. Ask for it again with a new id, which finishes it with the same values")
+	}
 	if v.networkChanged(f) {
 		stale = append(stale, fmt.Sprintf(
 			"The clusterNetwork of Cluster %[1]s is not the one that k3s was born with, and k3s cannot change it. Make it match Secret %[1]s-k3s-birth", f.Cluster.Name))

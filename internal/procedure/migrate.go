@@ -50,6 +50,8 @@ func (in *Situation) migrate(op Operation) Step {
 	}
 	step, ended := in.runJob(op)
 	switch result := in.Job.Node; {
+	case !ended && !in.State.APIAnswers:
+		return in.whileAPIIsAway(op, step)
 	case !ended:
 		return step
 	case result.State == nodeplan.Succeeded:

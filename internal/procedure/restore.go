@@ -187,11 +187,18 @@ func (in *Situation) restoreSnapshot(op Operation) Step {
 	// A manager that was away all that time has yet to ask.
 	case s.Now.After(op.Restore.StartBy.Add(outcomeLimit)) && step.Kind == plan.Wait && in.Job.Problem != "":
 		return in.end(op, Failed, "The outcome on Machine %s is not known: %s. Check its host", op.Restore.Server.Machine, in.Job.Problem)
-	case step.Kind == plan.Wait:
-		step.Reason, step.Expected = OperatingReason, true
 	}
+	step = in.whileAPIIsAway(op, step)
 	step.Starts = inTime && (!s.HasEtcd() || in.isAlone(op.Restore.Server.Machine)) && s.APIAnswers
 	return step
+}
+
+// whileAPIIsAway does not report the silence that a step causes as a fault, for as long as that may last.
+func (in *Situation) whileAPIIsAway(op Operation, step Step) Step {
+	if step.Kind != plan.Wait || !in.Job.Running || in.State.Now.After(op.Since.Add(rejoinWait)) {
+		return step
+	}
+	return op.waitFor(plan.Awaiting(OperatingReason, "%s", op.step().doing))
 }
 
 // giveUp leaves the snapshot alone, and sees the other servers back into the cluster.

@@ -188,6 +188,9 @@ func (op Operation) Steps() (names []StepName) {
 	return names
 }
 
+// StoresSecrets reports whether the running step changes what a new server starts with.
+func (op Operation) StoresSecrets() bool { return op.step().stores }
+
 // Task gives what the running step asks of each node, or nil.
 func (op Operation) Task() *update.Task { return op.taskOf(op.step()) }
 

@@ -82,8 +82,13 @@ var _ = Describe("Three servers that must last", Label("site", "quorum"), Ordere
 			h.sh(ctx, "systemctl start --no-block k3s")
 		}
 		for _, h := range lost {
-			Eventually(ctx, h.try).WithArguments("journalctl --unit k3s | tail -n 50").Should(ContainSubstring("This server was removed from etcd."))
+			Eventually(ctx, h.try).WithArguments("journalctl --unit k3s | grep 'permanently removed'").ShouldNot(BeEmpty())
 		}
+		Consistently(ctx, func(g Gomega) {
+			for _, h := range lost {
+				g.Expect(h.try(ctx, "k3s kubectl get --request-timeout 2s --raw /api/v1/namespaces/default 2>/dev/null")).Error().To(HaveOccurred())
+			}
+		}).WithTimeout(20 * time.Second).Should(Succeed())
 		s.writes.allowGap(longWait)
 		s.writes.expectNoWriteLost(ctx, s.cluster)
 		for _, h := range lost {

@@ -47,7 +47,7 @@ var (
 )
 
 var exercises = []exercise{
-	{name: "token", kind: procedure.RotateToken, site: oneWorker, servers: 3, mishaps: withoutRestores(allMishaps), reaches: []string{"took its standby"}, aims: []aim{
+	{name: "token", kind: procedure.RotateToken, site: oneWorker, servers: 3, mishaps: allMishaps, reaches: []string{"took its standby"}, aims: []aim{
 		aimAt(procedure.PrepareServers, startIsRecorded, managerCrashes, requestIsTakenBack),
 		aimAt(procedure.SwitchToken, stepBegins, windowCloses),
 		aimAt(procedure.SwitchToken, stepBegins, workerJoinsLate),
@@ -57,6 +57,7 @@ var exercises = []exercise{
 		aimAt(procedure.SwitchToken, jobHasEnded, requestIsTakenBack),
 		aimAt(procedure.SwitchToken, jobHasEnded, ledgerIsLost),
 		aimAt(procedure.SwitchToken, jobHasEnded, newSnapshotIsRestored),
+		aimAt(procedure.StoreToken, jobIsRecorded, oldSnapshotIsRestored),
 		aimAt(procedure.StoreToken, stepBegins, oldSnapshotIsRestored),
 		aimAt(procedure.StoreToken, jobHasEnded, ledgerIsLost),
 		aimAt(procedure.SetTokenOnServers, stepBegins, windowCloses),
@@ -65,10 +66,12 @@ var exercises = []exercise{
 		aimAt(procedure.SetTokenOnServers, stepBegins, oldSnapshotIsRestored),
 		aimAt(procedure.ClearNextValues, jobHasEnded, oldSnapshotIsRestored),
 	}},
-	{name: "token on one server", kind: procedure.RotateToken, site: oneWorker, servers: 1, mishaps: withoutRestores(mostMishaps), aims: []aim{
+	{name: "token on one server", kind: procedure.RotateToken, site: oneWorker, servers: 1, mishaps: mostMishaps, aims: []aim{
 		aimAt(procedure.SwitchToken, jobIsRecorded, serverIsDeleted),
 	}},
-	{name: "token without a route to etcd", kind: procedure.RotateToken, site: site{fallback: true}, servers: 3, mishaps: onlyCrashes},
+	{name: "token without a route to etcd", kind: procedure.RotateToken, site: site{fallback: true}, servers: 3, mishaps: []*mishap{managerCrashes, serverIsLost}, aims: []aim{
+		aimAt(procedure.SetTokenOnServers, startIsRecorded, serverAtWorkIsLost),
+	}},
 	{name: "token with a database", kind: procedure.RotateToken, site: site{external: true}, servers: 2, mishaps: []*mishap{managerCrashes, siteReboots, serverIsLost}},
 	{name: "CA", kind: procedure.RotateCA, site: oneWorker, servers: 3, mishaps: allMishaps},
 	{name: "CA on one server", kind: procedure.RotateCA, site: oneWorker, servers: 1, mishaps: mostMishaps, reaches: []string{procedure.NodesOfflineReason}, aims: []aim{
@@ -126,11 +129,6 @@ var exercises = []exercise{
 	turnedDown("no encryption", procedure.RotateEncryptionKey, procedure.Refused, func(*drill) {}),
 	turnedDown("a quorum that is not lost", procedure.Recover, procedure.Refused, func(*drill) {}),
 	turnedDown("a damaged snapshot", procedure.RestoreInPlace, procedure.Refused, func(d *drill) { d.asked[0].Snapshot = damaged }),
-}
-
-// withoutRestores leaves those to aims, since a restore that is checked while the tokens are being written fails.
-func withoutRestores(mishaps []*mishap) []*mishap {
-	return slices.DeleteFunc(slices.Clone(mishaps), func(m *mishap) bool { return m == oldSnapshotIsRestored || m == newSnapshotIsRestored })
 }
 
 // turnedDown is a request that must end without having touched anything.

@@ -218,7 +218,7 @@ func (d *drill) probeSite(wantsAllNodes bool) probe.Result {
 	if d.sqlite {
 		result.Etcd, result.Nodes[0].Member, result.AllNodes[0].Member = plan.Etcd{}, "", ""
 	}
-	if d.fallback && d.answering().k3s.runs.password != d.password() {
+	if d.fallback && !d.opensMemberList(d.answering()) {
 		result.Etcd = plan.Etcd{Unreadable: plan.Because(plan.EtcdUnreachableReason, "k3s refuses the server token"), Indirect: true}
 	}
 	for _, s := range d.workers {
@@ -230,6 +230,12 @@ func (d *drill) probeSite(wantsAllNodes bool) probe.Result {
 		result.AllNodes = nil
 	}
 	return result
+}
+
+// opensMemberList reports whether the fallback has a password that the server accepts.
+func (d *drill) opensMemberList(s *server) bool {
+	known := d.ring.ServerPasswords()
+	return s.k3s.runs.password == d.password() || (len(d.ring.Next.Passwords) > 0 && s.k3s.runs.password == known[1])
 }
 
 func (d *drill) probeOldCluster() probe.Result {

@@ -16,6 +16,7 @@ var drillGuards = map[string][]guardedFile{
 			{"a restore takes a rotation back to what the Secrets hold", "for «i > 0» &&", "false"},
 			{"a restore does not go back before the values were cleared", "&& «op.Step != ClearNextValues» {", "true"},
 		}},
+		{"internal/decision/decision.go", []mutant{{"a restore is not checked while the Secrets are written", "&& «op.StoresSecrets()» &&", "false"}}},
 		{"internal/keyring/next.go", []mutant{{"an unfinished rotation keeps its passwords", `if «len(k.Next.Passwords) > 0» && r.SecretName`, "false"}}},
 		{"internal/update/next.go", []mutant{{"a lost start is not staged for another task", `if «u.Task != ""» && (in.Task`, "false"}}},
 		{"internal/update/pending.go", []mutant{{"a task's restart counts as one", "(«n.Task != nil» && n.Task.Restart)", "false"}}},

@@ -90,7 +90,7 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 		in.Cluster.JoinURL = config.Annotations[bootstrapv1.JoinURLAnnotation]
 		in.TrialRun = config.Annotations[bootstrapv1.TrialRunAnnotation] == "true"
 	}
-	rotation, err := rotationOf(ctx, store, record)
+	pins, err := mayPinCA(ctx, store, record)
 	if err != nil {
 		return in, err
 	}
@@ -99,7 +99,7 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 	} else {
 		in.Cluster.Token, in.Cluster.AgentPassword, err = store.Join(ctx, record.Origin, in.Role)
 	}
-	if rotation.UnpinsCA() {
+	if !pins {
 		in.Cluster.Token = unpinned(in.Cluster.Token)
 	}
 	if err == nil && owner.isServer() && config.Annotations[bootstrapv1.RestoreAnnotation] != "" {

@@ -159,6 +159,9 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 		Admin: o.Admin, EtcdCA: o.EtcdCA, ServerPassword: o.ServerPassword, Datastore: p.Datastore, HasMachines: len(f.Servers) > 0,
 		WantsAllNodes: len(o.AwaitingNodes()) > 0 || p.Restoring || f.Procedures.Record.WantsAllNodes(), WantsEtcdProxy: p.RetiresEtcdProxy(f),
 	}
+	if known := o.Keyring.ServerPasswords(); len(o.Keyring.Next.Passwords) > 0 && len(known) > 1 {
+		target.EarlierPassword = known[1]
+	}
 	if p.Datastore == k3sconfig.SQLite {
 		target.InnerAPI = innerAPIAddress(&f.Spec)
 	}

@@ -12,6 +12,7 @@ import (
 // observeProcedures adds what follows from the record of operations, once the servers are known.
 func (Observer) observeProcedures(_ context.Context, o *Observation) error {
 	f, record := &o.Facts, o.Facts.Procedures.Record
+	f.HasNextValues = len(o.Keyring.Next.Passwords)+len(o.Keyring.Next.Authorities) > 0
 	f.Updates.ExemptAll = record.TakesAPIAway(f.Now)
 	for i, server := range f.Servers {
 		if server.Endpoint != "" && server.Created.Before(record.MovedAt) {

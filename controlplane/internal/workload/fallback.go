@@ -48,6 +48,10 @@ func (t Target) fallbackMembers(ctx context.Context, nodes []corev1.Node, now ti
 	members, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) ([]plan.Member, error) {
 		return withHTTP(config, func(client *http.Client) ([]plan.Member, error) { return t.databaseInfo(ctx, client) })
 	})
+	if err != nil && t.EarlierPassword != "" {
+		t.ServerPassword, t.EarlierPassword = t.EarlierPassword, ""
+		return t.fallbackMembers(ctx, nodes, now)
+	}
 	if err != nil {
 		return nil, errors.New("no server gives its member list for the server token")
 	}

@@ -34,6 +34,8 @@ type Target struct {
 	EtcdCA *credentials.Authority
 	// ServerPassword opens the fallback's member list.
 	ServerPassword string
+	// EarlierPassword is what servers accept until they have restarted for a rotation, or empty.
+	EarlierPassword string
 	// Nodes and Addresses are those of the Machines.
 	Nodes     []string
 	Addresses []string
