@@ -29,10 +29,21 @@ func TestStoredForm(t *testing.T) {
 	g.Expect(want.Marshal()).To(MatchJSON(formatOne))
 }
 
+func TestOnlyAClusterOnSQLiteHasFormatTwo(t *testing.T) {
+	g := NewWithT(t)
+	const formatTwo = `{"format":2,"origin":"Created","initialized":true,"network":{},"fixed":{"datastore":"sqlite"}}`
+	record, err := Unmarshal([]byte(formatTwo))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(record.Fixed.Datastore()).To(Equal(k3sconfig.SQLite))
+	g.Expect(record.Marshal()).To(MatchJSON(formatTwo))
+	record.Fixed = record.Fixed.WithDatastore(k3sconfig.Etcd)
+	g.Expect(record.Marshal()).To(MatchJSON(`{"format":1,"origin":"Created","initialized":true,"network":{},"fixed":{}}`))
+}
+
 func TestDamagedRecordsAreRefused(t *testing.T) {
 	g := NewWithT(t)
 	for text, want := range map[string]string{
-		`{"format":2,"origin":"Created"}`: "format 2",
+		`{"format":3,"origin":"Created"}`: "format 3",
 		`{"format":1}`:                    "origin",
 		`{}`:                              "format 0",
 		`origin: Created`:                 "not a birth record",
