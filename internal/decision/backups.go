@@ -29,5 +29,5 @@ func (d *Decision) NextBackup(f *Facts) time.Time {
 func (d *Decision) BackupIsDue(f *Facts) bool {
 	due, op := d.NextBackup(f), f.Procedures.Record.Running()
 	return !due.IsZero() && !f.Now.Before(due) && d.CannotUseS3 == nil && d.State.Machines[0].Alive &&
-		!d.Restoring && f.Updates.Record.Current == nil && (op == nil || !op.Kind.ChangesMembers())
+		!d.Restoring && f.Updates.Record.Current == nil && (op == nil || !op.Kind.ChangesMembers() || op.AwaitsMigration())
 }

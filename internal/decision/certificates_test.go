@@ -86,7 +86,7 @@ func TestARenewalThatWouldComeTooLate(t *testing.T) {
 	sundays := &controlplanev1.Maintenance{Windows: []controlplanev1.MaintenanceWindow{{Days: []string{"Sunday"}, Start: "02:00", End: "04:00"}}}
 	for name, c := range map[string]struct {
 		schedule *controlplanev1.Maintenance
-		daysLeft time.Duration
+		daysLeft int
 		says     string
 	}{
 		"no schedule":             {nil, 1, ""},
@@ -98,7 +98,7 @@ func TestARenewalThatWouldComeTooLate(t *testing.T) {
 		"an unreadable time zone": {&controlplanev1.Maintenance{TimeZone: "Nowhere"}, 100, "timeZone"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, why := NewWithT(t), RenewalBlocked(c.schedule, "w", tuesdayNoon.Add(c.daysLeft*plan.Day), tuesdayNoon)
+			g, why := NewWithT(t), RenewalBlocked(c.schedule, "w", tuesdayNoon.AddDate(0, 0, c.daysLeft), tuesdayNoon)
 			if c.says == "" {
 				g.Expect(why).To(BeNil())
 			} else {

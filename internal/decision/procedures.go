@@ -40,7 +40,7 @@ func (d *Decision) reserveNodes(f *Facts, nodes *update.Situation) {
 	if op == nil {
 		return
 	}
-	if nodes.Reserved = true; !d.Restoring {
+	if nodes.Reserved, nodes.KeepsRenewing = true, !op.Kind.ChangesMembers(); !d.Restoring {
 		nodes.Task = op.Task()
 	}
 	if d.State.Deferral == nil {
@@ -61,6 +61,8 @@ func (d *Decision) assessProcedures(f *Facts, nodes *update.Situation, job proce
 		d.Procedure.Steps = in.Progress(*d.Procedure.Latest)
 	}
 	switch obstacle := cmp.Or(d.CannotRecordProcedures, d.CannotRecordUpdates); {
+	case f.Birth == nil && f.Procedures.Record.Running() != nil:
+		d.Procedure.Next.Action = plan.Action{Kind: plan.Wait, Why: *cmp.Or(d.Credentials, plan.Awaiting(procedure.OperatingReason, "The birth record is being read"))}
 	case !f.UsesProcedures():
 	case obstacle != nil:
 		d.Procedure.Next.Action = plan.Action{Kind: plan.Wait, Why: *obstacle}

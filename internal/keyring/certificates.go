@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
+	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 )
 
 const (
@@ -70,6 +71,8 @@ func crossSign(currentPair nodeplan.KeyPair, successor authority, now time.Time)
 	switch {
 	case bytes.Equal(issuer.RawSubjectPublicKeyInfo, subject.RawSubjectPublicKeyInfo):
 		return nodeplan.KeyPair{}, errors.New("the new CA has the same key")
+	case current.isTrustedBy(successor, now) == nil:
+		return nodeplan.KeyPair{}, errors.New("the new bundle would still trust it; leave out the root that they share")
 	case issuer.MaxPathLenZero:
 		return nodeplan.KeyPair{}, errors.New("its path length is 0, as Cluster API makes them. Only a new cluster gets new CAs")
 	}
@@ -102,7 +105,9 @@ func (a authority) isTrustedBy(other authority, now time.Time) error {
 	for _, certificate := range other.bundle {
 		options.Roots.AddCert(certificate)
 	}
-	options.Intermediates.AddCert(a.bundle[0])
+	for _, certificate := range a.bundle {
+		options.Intermediates.AddCert(certificate)
+	}
 	_, err = leaf.Verify(options)
 	return err
 }
@@ -141,4 +146,19 @@ func Reissue(earlier []byte, ca nodeplan.KeyPair, now time.Time) (nodeplan.KeyPa
 	certificates, certificateErr := certutil.EncodeCertificates(append([]*x509.Certificate{leaf}, issuer.bundle...)...)
 	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
 	return nodeplan.KeyPair{Certificate: certificates, Key: keyPEM}, errors.Join(certificateErr, keyErr)
+}
+
+// Admit reports whether a client that trusts these certificates, and shows that one, can work with the CAs. It may have none to show.
+func (a Authorities) Admit(trusted, shown []byte) bool {
+	server, serverErr := parsePair(a[credentials.ServerCA])
+	client, clientErr := parsePair(a[credentials.ClientCA])
+	roots, rootsErr := certutil.ParseCertsPEM(trusted)
+	if errors.Join(serverErr, clientErr, rootsErr) != nil {
+		return false
+	}
+	chain, _ := certutil.ParseCertsPEM(shown)
+	signs := func(root *x509.Certificate) bool {
+		return bytes.Equal(root.RawSubjectPublicKeyInfo, server.bundle[0].RawSubjectPublicKeyInfo)
+	}
+	return slices.ContainsFunc(roots, signs) && (len(chain) == 0 || chain[0].CheckSignatureFrom(client.bundle[0]) == nil)
 }

@@ -23,7 +23,9 @@ type Rotation struct {
 	// Given is the data of the Secret called SecretName, which is empty if the request names none.
 	SecretName string
 	Given      map[string][]byte
-	Now        time.Time
+	// Abandoned is true if the keyring's next passwords may be those of a rotation that was taken back. Servers may have kept them since.
+	Abandoned bool
+	Now       time.Time
 }
 
 // RefusedError is why a rotation cannot work as it is asked for. It quotes no credential.
@@ -60,7 +62,8 @@ func (r Rotation) checkKeys(known []string) error {
 
 // WithNextPasswords gives the keyring with new passwords. Those of a rotation that has not ended stay, since nodes may know them.
 func (k Keyring) WithNextPasswords(r Rotation) (Keyring, error) {
-	if len(k.Next.Passwords) > 0 && r.SecretName == "" {
+	inUse := k.Next.Passwords[credentials.ServerToken] == r.Current.Passwords[credentials.ServerToken]
+	if len(k.Next.Passwords) > 0 && r.SecretName == "" && (inUse || !r.Abandoned) {
 		return k, nil
 	}
 	var keys []string

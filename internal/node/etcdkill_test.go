@@ -63,7 +63,7 @@ func TestEtcdWorkKilledAfterEveryStep(t *testing.T) {
 					}
 
 					result := h.finish("etcd")
-					h.Expect(result.Saved == "").To(Equal(wanted.Saved == ""))
+					h.Expect(min(1, len(result.Saved))).To(Equal(min(1, len(wanted.Saved))), "whether a snapshot was saved")
 					result.Saved = wanted.Saved
 					h.Expect(result).To(Equal(wanted))
 					if c.data == "joined" {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kthrees/cluster-api-k3s/internal/etcdsnapshot"
 	"github.com/kthrees/cluster-api-k3s/internal/node/durable"
 	"github.com/kthrees/cluster-api-k3s/internal/node/supervisor"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -169,6 +171,12 @@ func (u *update) startAlone(context.Context) (phase, error) {
 			return puttingDataBack, nil
 		}
 	}
+	// In a rotation of the token, the reset has written passwords that the datastore may lack, and k3s would refuse that file.
+	if u.isGuarded() {
+		if err := u.dropPasswordFile(); err != nil {
+			u.Log.Print(err)
+		}
+	}
 	return verifyingAlone, u.releaseAndStart()
 }
 
@@ -206,8 +214,19 @@ func (u *update) verifyAlone(ctx context.Context) (phase, error) {
 
 // hasCompany reports whether another server has become a voter.
 func (u *update) hasCompany(ctx context.Context) bool {
-	members, _ := u.knownServer(ctx).local().Members(ctx)
-	return len(members.Voters()) > 1
+	members, err := u.knownServer(ctx).local().Members(ctx)
+	if restore := u.plan.Datastore.Restore; err == nil || restore == nil || len(restore.ServerNodes) < 2 {
+		return len(members.Voters()) > 1
+	}
+	// Without a quorum k3s does not tell, but its database does.
+	var count int
+	if err := u.restart(func() error {
+		count, _ = etcdsnapshot.CountMembers(filepath.Join(u.datastore(u.ID).Etcd(), "member/snap/db")) // Nobody has joined one that cannot be opened.
+		return nil
+	}); err != nil {
+		u.Log.Print(err)
+	}
+	return count > 1
 }
 
 // putDataBack is tried until it works, since k3s must not start on half a datastore.

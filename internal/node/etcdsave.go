@@ -51,6 +51,13 @@ func (u *update) saveSnapshot(ctx context.Context) (phase, error) {
 		return ending, nil
 	}
 	u.Log.Print("saved a snapshot")
+	// The other servers may have stopped waiting meanwhile, and joined again.
+	if !restore.SQLite {
+		if members, err := s.awaitMembers(ctx, u.timeout()); err != nil || len(members) > 1 {
+			u.conclude(nodeplan.Undone, errors.New("after the snapshot, this server is not known to be etcd's only member, so nothing was changed"))
+			return ending, nil
+		}
+	}
 
 	earlier := slices.DeleteFunc(s.snapshots(restore.SaveAs), func(name string) bool { return name == u.Result.Saved })
 	for _, name := range earlier[:max(0, len(earlier)+1-savedSnapshots)] {

@@ -183,7 +183,7 @@ type etcdHost struct {
 }
 
 func member(name, address string) supervisor.Member {
-	return supervisor.Member{Name: name, PeerURLs: []string{"https://" + address + ":2380"}, ClientURLs: []string{"https://" + address + ":2379"}}
+	return supervisor.Member{ID: 1, Name: name, PeerURLs: []string{"https://" + address + ":2380"}, ClientURLs: []string{"https://" + address + ":2379"}}
 }
 
 // The addresses are only listed, and never dialled. Those from 192.0.2.0/24 are no host's own.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kthrees/cluster-api-k3s/internal/k3skeys"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
 )
 
 // IsAsked reports whether a request has yet to be taken up, or an operation runs.
@@ -26,7 +27,7 @@ func (in *Situation) takeRequest() (Step, bool) {
 		switch {
 		case request.Kind == MigrateToEtcd && (running != nil || !in.State.Initialized):
 			continue
-		case request.Kind != MigrateToEtcd && (in.Initial || !in.State.Initialized):
+		case request.Kind != MigrateToEtcd && (in.isNew() || !in.State.Initialized):
 			return in.end(op, Ignored, "A request that is there from the start never runs. To have it run, give it a new id"), true
 		case running != nil && !request.Kind.ChangesMembers():
 			continue
@@ -43,6 +44,11 @@ func (in *Situation) takeRequest() (Step, bool) {
 		return in.enter(op, op.Steps()[0]), true
 	}
 	return Step{}, false
+}
+
+// isNew tells a control plane that has just been created from one that was moved while a request waited its turn.
+func (f Facts) isNew() bool {
+	return f.Initial && !slices.ContainsFunc(f.Record.Operations, func(op Operation) bool { return op.Phase != Ignored })
 }
 
 // objection says why a request is wrong, or gives "".
@@ -70,6 +76,10 @@ func (in *Situation) objection(op Operation, running *Operation) string {
 			return "k3s rotates only a key of the provider aescbc in stages, and otherwise servers could not read each other's Secrets"
 		}
 		return in.staleBootstrapData()
+	case RotateToken:
+		if i := slices.IndexFunc(in.Versions, func(v k3sversion.Version) bool { return v.Minor == 28 && v.Patch < 3 }); i >= 0 {
+			return fmt.Sprintf("A server runs %s, which cannot rotate its token. Upgrade to v1.28.3 or later first", in.Versions[i])
+		}
 	case RotateCA:
 		return in.staleBootstrapData()
 	case MoveEndpoint:

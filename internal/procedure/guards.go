@@ -61,10 +61,14 @@ func (in *Situation) cannotSwitchToken(op Operation) *plan.Why {
 }
 
 func (in *Situation) cannotDropOldCA(op Operation) *plan.Why {
-	if in.KubeconfigStale {
+	if in.KubeconfigStale && !in.KubeconfigFitsCAs {
 		return plan.Because(plan.CredentialsUnavailableReason,
 			"The cluster's kubeconfig is not of the new CAs yet. If you brought it, put one of those in its Secret, or delete that to have one issued")
 	}
+	return in.cannotChangeCA(op)
+}
+
+func (in *Situation) cannotChangeCA(op Operation) *plan.Why {
 	return cmp.Or(in.unreachableNodes(op), in.cannotChangeServers(op))
 }
 
@@ -89,5 +93,5 @@ func (in *Situation) unreachableNodes(op Operation) *plan.Why {
 // WantsAllNodes reports whether the running step goes by the list of all Nodes.
 func (r Record) WantsAllNodes() bool {
 	op := r.Running()
-	return op != nil && (op.Step == RemoveStaleNodes || op.Step == SaveBackup || (op.Kind == RotateCA && (op.Step == StoreNextValues || op.Step == DropOldCA)))
+	return op != nil && (op.Step == RemoveStaleNodes || op.Step == SaveBackup || (op.Kind == RotateCA && (op.Step == StoreNextValues || op.Step == AddCA || op.Step == DropOldCA)))
 }

@@ -17,6 +17,11 @@ func MigrationRequest(born k3sconfig.Fixed, replicas int, generation int64) (Req
 	return Request{Kind: MigrateToEtcd, ID: strconv.FormatInt(generation, 10)}, born.Datastore() == k3sconfig.SQLite && replicas > 1
 }
 
+// AwaitsMigration reports whether the move to etcd has yet to do anything at its step, as outside the window.
+func (op Operation) AwaitsMigration() bool {
+	return op.Kind == MigrateToEtcd && op.Step != StoreDatastore && !op.Begun
+}
+
 func (in *Situation) cannotMigrate(op Operation) *plan.Why {
 	if len(in.State.Machines) != 1 {
 		return plan.Because(plan.AllServersLostReason, "The cluster must have its one server")

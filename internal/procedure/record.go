@@ -73,9 +73,8 @@ type Record struct {
 	Operations []Operation `json:"operations,omitempty"`
 	// Revision is the highest revision of etcd with which a restore in place may have started the cluster.
 	Revision int64 `json:"revision,omitempty"`
-	// Endpoint is the URL to which every node was last moved, at MovedAt.
-	Endpoint string    `json:"endpoint,omitempty"`
-	MovedAt  time.Time `json:"movedAt,omitzero"`
+	// Endpoint is the URL to which every node was last moved.
+	Endpoint string `json:"endpoint,omitempty"`
 }
 
 // Running gives the operation whose turn it is, or nil. A recovery comes before the rotation that it has interrupted.
@@ -125,6 +124,11 @@ func (r Record) SwitchesToken() bool {
 	})
 }
 
+// HasAbandonedToken reports whether a rotation of the token has ended before its values came into use.
+func (r Record) HasAbandonedToken() bool {
+	return slices.ContainsFunc(r.Operations, func(op Operation) bool { return op.Kind == RotateToken && op.Phase == Failed })
+}
+
 // with gives the record with an operation added or replaced. One that ends goes last.
 func (r Record) with(op Operation) Record {
 	r.Operations = slices.Clone(r.Operations)
@@ -142,7 +146,7 @@ func (r Record) with(op Operation) Record {
 	}
 	r.Revision = max(r.Revision, op.Restore.Revision)
 	if op.Kind == MoveEndpoint && op.Phase == Succeeded {
-		r.Endpoint, r.MovedAt = op.EndpointURL(), op.Since
+		r.Endpoint = op.EndpointURL()
 	}
 	return r
 }

@@ -19,7 +19,7 @@ const storedRecord = `{"format":1,"operations":[{
 	"attempt":3,"begun":true,"failures":2,"failure":"no answer","notBefore":"2030-01-01T00:00:00Z","rewoundBy":"r",
 	"restore":{"server":{"machine":"m1","node":"n1"},"member":"n1-1","url":"https://n1:6443","others":[{"machine":"m2","node":"n2"}],
 		"startBy":"2030-01-01T00:00:00Z","floor":5,"revision":7,"saved":"pre-restore","failure":"too late"}
-}],"revision":7,"endpoint":"https://new.example:443","movedAt":"2030-01-01T00:00:00Z"}`
+}],"revision":7,"endpoint":"https://new.example:443"}`
 
 func expectEveryFieldSet(g Gomega, value reflect.Value) {
 	for i := range value.NumField() {
@@ -86,6 +86,6 @@ func TestRecordForgetsOnlyWhatHasEnded(t *testing.T) {
 	}
 	g.Expect(record.Operations).To(And(HaveLen(rememberedOperations), Not(ContainElement(moved)), Not(ContainElement(restored))))
 	g.Expect(record.Running()).To(Equal(&running))
-	g.Expect(record).To(And(HaveField("Revision", int64(7)), HaveField("Endpoint", "https://new.example:443"), HaveField("MovedAt", recordedAt)))
+	g.Expect(record).To(And(HaveField("Revision", int64(7)), HaveField("Endpoint", "https://new.example:443")))
 	g.Expect(first.Operations).To(Equal([]Operation{running, moved, restored}), "the record that was read has changed")
 }

@@ -62,7 +62,8 @@ func (op Operation) HoldsServers() bool {
 // TakesAPIAway reports whether servers may be stopped for a restore, or kubelets have yet to find them again.
 func (r Record) TakesAPIAway(now time.Time) bool {
 	return slices.ContainsFunc(r.Operations, func(op Operation) bool {
-		return (op.Kind == RestoreInPlace || op.Kind == MigrateToEtcd) && op.index() > 0 && (op.Phase == Running || now.Before(op.Since.Add(settlingTime)))
+		return (op.Kind == RestoreInPlace || op.Kind == MigrateToEtcd) && op.index() > 0 && (op.Step != MoveData || op.Begun) &&
+			(op.Phase == Running || now.Before(op.Since.Add(settlingTime)))
 	})
 }
 

@@ -17,6 +17,9 @@ type Facts struct {
 	Requests []Request
 	// Initial is true while the control plane is as it was created, so that its requests have been there from the start.
 	Initial bool
+	// KubeconfigURL is the server in the cluster's kubeconfig. KubeconfigFitsCAs is true if that will work once only the next CAs are trusted.
+	KubeconfigURL     string
+	KubeconfigFitsCAs bool
 }
 
 // Situation is all that the next step depends on.
@@ -119,6 +122,9 @@ func (in *Situation) enter(op Operation, name StepName) Step {
 func (in *Situation) advance(op Operation) Step {
 	if steps := op.Steps(); op.index()+1 < len(steps) {
 		return in.enter(op, steps[op.index()+1])
+	}
+	if op.Kind == MoveEndpoint && in.KubeconfigURL != "" && in.KubeconfigURL != op.EndpointURL() {
+		return in.end(op, Succeeded, "Every node uses %s, but the kubeconfig in the cluster's Secret names %s. Change that before you take the old endpoint down", op.EndpointURL(), in.KubeconfigURL)
 	}
 	return in.end(op, Succeeded, "%s", op.outcome())
 }

@@ -128,7 +128,7 @@ func stepsOf(kind Kind) []step {
 		return []step{
 			storeNext,
 			{name: UnpinCA, doing: "the nodes' tokens stop pinning the old CA", task: &update.Task{Servers: true, Workers: true}},
-			{name: AddCA, doing: "adding the new CAs", guard: (*Situation).cannotChangeServers, rechecks: true},
+			{name: AddCA, doing: "adding the new CAs", guard: (*Situation).cannotChangeCA, rechecks: true},
 			{name: TrustBothOnServers, doing: "the servers restart to trust the old and the new CAs", task: restartServers},
 			{name: StoreBothCAs, doing: "writing the old and the new CAs to their Secrets", stores: true},
 			reissue,

@@ -206,7 +206,7 @@ func TestSQLiteConvertsToASnapshotThatEtcdRestores(t *testing.T) {
 	s.Expect(restored.keys("/")).To(HaveLen(len(state.Keys)))
 	s.Expect(restored.keys("compact")).To(BeEmpty())
 	for key, value := range state.Keys {
-		s.Expect(string(restored.entry(key).Value) == value).To(BeTrue(), key)
+		s.Expect(string(restored.entry(key).Value)).To(Equal(value), key)
 	}
 	s.Expect(restored.entry(address)).To(And(HaveField("ModRevision", state.Revision), HaveField("CreateRevision", state.Revision-1)))
 	s.Expect(restored.Rev()).To(Equal(revision))

@@ -76,6 +76,8 @@ type Situation struct {
 	// Reserved is true while an operation runs. Nodes then get nothing but its Task, which may be nil.
 	Reserved bool
 	Task     *Task
+	// KeepsRenewing lets certificates be renewed all the same, since an operation may wait for months for a node that is offline.
+	KeepsRenewing bool
 }
 
 func (in *Situation) machine(name string) *Machine {

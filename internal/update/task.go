@@ -54,7 +54,7 @@ func (in *Situation) NodeNames() map[string]string {
 func (in *Situation) reserve(need *Need) {
 	held := in.Record.Nodes[need.Name]
 	need.Target, _ = in.Record.HeldBy(need.Name)
-	need.Asked, need.Renews = false, false
+	need.Asked, need.Renews = false, need.Renews && in.KeepsRenewing && !in.isUrgent()
 	if in.Task.isFor(need.Machine) && held.Task != in.Task.Key {
 		need.Task = in.Task
 	}

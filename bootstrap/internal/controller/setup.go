@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/records"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
@@ -85,6 +86,8 @@ func secretsOf(obj client.Object) []string {
 	}
 	cluster := config.Labels[clusterv1.ClusterNameLabel]
 	names := slices.Concat([]string{config.Name}, sources.Names(&config.Spec, k3sconfig.SecretKind), credentials.SecretNames(cluster))
+	// A pool's user data follows each step of a rotation.
+	names = append(names, credentials.SecretName(cluster, records.ProcedureRecord))
 	if config.Annotations[bootstrapv1.RestoreAnnotation] != "" {
 		names = append(names, credentials.SecretName(cluster, credentials.OperationRecord))
 	}

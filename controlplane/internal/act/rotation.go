@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kthrees/cluster-api-k3s/internal/keyring"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
@@ -21,14 +23,19 @@ func (s scope) lostKeyring() error {
 }
 
 func (j procedureJob) storeNextValues(ctx context.Context) (err error) {
-	rotation := keyring.Rotation{Cluster: j.Cluster.Name, Current: j.CurrentValues(), SecretName: j.op.SecretName, Now: time.Now()}
+	rotation := keyring.Rotation{Cluster: j.Cluster.Name, Current: j.CurrentValues(), SecretName: j.op.SecretName, Abandoned: j.Facts.Procedures.Record.HasAbandonedToken(), Now: time.Now()}
 	if rotation.Given, err = j.secretData(ctx, j.op.SecretName); err != nil {
 		return err
 	}
 	secrets := &j.Facts.Secrets
 	for _, secret := range []preflight.Secret{secrets.ServerCA, secrets.ClientCA, secrets.EtcdCA, secrets.ServerToken, secrets.AgentToken} {
+		purpose := credentials.Purpose(secret.Purpose)
 		if !j.Facts.IsGenerated(secret) {
-			rotation.Brought = append(rotation.Brought, credentials.Purpose(secret.Purpose))
+			rotation.Brought = append(rotation.Brought, purpose)
+		}
+		changes := slices.Contains(keyring.AuthorityPurposes, purpose) == (j.op.Kind == procedure.RotateCA)
+		if held := j.Secrets[purpose]; changes && held != nil && ptr.Deref(held.Immutable, false) {
+			return &keyring.RefusedError{Problem: "Secret " + held.Name + " is immutable, and could not take the new value; make it anew without that"}
 		}
 	}
 	withNext := j.Keyring.WithNextPasswords

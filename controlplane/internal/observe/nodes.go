@@ -85,7 +85,7 @@ func (r targetReader) describe(ctx context.Context, machine *clusterv1.Machine, 
 		m.Objects.Config = held.Config
 	case m.Server:
 		m.Objects.Config = f.Spec.Config // What is not known counts as a match.
-	case machine.Spec.Bootstrap.ConfigRef.IsDefined():
+	case machine.Spec.Bootstrap.ConfigRef.GroupKind() == desired.ConfigKind.GroupKind() && m.Node == "":
 		m.HasUserData = false // Its config has yet to reach the cache.
 	}
 	if !recorded {

@@ -7,15 +7,20 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 // observeProcedures adds what follows from the record of operations, once the servers are known.
 func (Observer) observeProcedures(_ context.Context, o *Observation) error {
 	f, record := &o.Facts, o.Facts.Procedures.Record
 	f.HasNextValues = len(o.Keyring.Next.Passwords)+len(o.Keyring.Next.Authorities) > 0
+	if o.Admin != nil {
+		f.Procedures.KubeconfigURL = o.Admin.Host
+		f.Procedures.KubeconfigFitsCAs = len(o.Keyring.Next.Authorities) > 0 && o.Keyring.Next.Authorities.Admit(o.Admin.CAData, o.Admin.CertData)
+	}
 	f.Updates.ExemptAll = record.TakesAPIAway(f.Now)
 	for i, server := range f.Servers {
-		if server.Endpoint != "" && server.Created.Before(record.MovedAt) {
+		if server.Endpoint != "" && record.Endpoint == k3sconfig.EndpointURL(f.Cluster.Endpoint) {
 			f.Servers[i].Endpoint = record.Endpoint
 		}
 	}

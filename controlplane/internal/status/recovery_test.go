@@ -39,7 +39,7 @@ func TestADatabaseThatWobblesChangesNoStatus(t *testing.T) {
 func TestWhichCertificateIsNamed(t *testing.T) {
 	for name, c := range map[string]struct {
 		renews, hold       bool
-		workerDays, caDays time.Duration
+		workerDays, caDays int
 		want               string
 	}{
 		"renewal is off":            {false, true, 20, 900, "^Expiring .*Machine w .*renewCertificates to true"},
@@ -50,8 +50,8 @@ func TestWhichCertificateIsNamed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			now := time.Unix(0, 0)
 			facts := Facts{State: &plan.State{Now: now}, Certificates: []controlplanev1.CertificateStatus{
-				{Kind: "Secret", Name: "ca", Expiry: metav1.NewTime(now.Add(c.caDays * plan.Day))},
-				{Kind: "Machine", Name: "w", Expiry: metav1.NewTime(now.Add(c.workerDays * plan.Day))},
+				{Kind: "Secret", Name: "ca", Expiry: metav1.NewTime(now.AddDate(0, 0, c.caDays))},
+				{Kind: "Machine", Name: "w", Expiry: metav1.NewTime(now.AddDate(0, 0, c.workerDays))},
 			}}
 			var spec controlplanev1.KThreesControlPlaneSpec
 			spec.Rollout.InPlace, spec.Rollout.Maintenance = &controlplanev1.InPlace{RenewCertificates: &c.renews}, &controlplanev1.Maintenance{Hold: &c.hold}

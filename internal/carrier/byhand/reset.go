@@ -22,6 +22,8 @@ var functions string
 type Reset struct {
 	Cluster, Machine, RequestID string
 	NodeName                    string
+	// Endpoint is asked for a quorum too, since a server that cannot start knows nothing of the others.
+	Endpoint string
 	// MachineID and SystemUUID are those that the Node reported. An empty one is not compared with the host's.
 	MachineID, SystemUUID string
 	Timeout               time.Duration
@@ -38,7 +40,7 @@ const header = `#!/bin/sh
 func (r Reset) Script() ([]byte, error) {
 	id := fmt.Sprintf("recover%.8x", sha256.Sum256([]byte(r.RequestID)))
 	plan, err := json.Marshal(nodeplan.Plan{
-		Format: nodeplan.Format, ID: id, Server: true, NodeName: r.NodeName,
+		Format: nodeplan.Format, ID: id, Server: true, NodeName: r.NodeName, Endpoint: r.Endpoint,
 		Datastore: &nodeplan.Datastore{Reset: &nodeplan.Reset{}}, TimeoutSeconds: int(r.Timeout / time.Second),
 	})
 	if err != nil {

@@ -30,6 +30,7 @@ type Client struct {
 
 // Member is one of etcd's. Until it has started, it has neither a name nor client URLs.
 type Member struct {
+	ID         uint64   `json:"ID"`
 	Name       string   `json:"name"`
 	PeerURLs   []string `json:"peerURLs"`
 	ClientURLs []string `json:"clientURLs"`
@@ -76,7 +77,8 @@ func (c Client) Members(ctx context.Context) (Members, error) {
 		return nil, fmt.Errorf("it answers %d %s", code, http.StatusText(code))
 	}
 	var info struct{ Members Members }
-	if json.Unmarshal(body, &info) != nil || len(info.Members) == 0 {
+	// When its etcd does not answer, k3s before March 2024 lists only itself, without an ID.
+	if json.Unmarshal(body, &info) != nil || len(info.Members) == 0 || info.Members[0].ID == 0 {
 		return nil, errors.New("its answer lists no member of etcd")
 	}
 	return info.Members, nil

@@ -18,6 +18,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/carrier/byhand"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 // resetStep is the step of a recovery in which the controller waits for a person to run the file.
@@ -92,9 +93,13 @@ func (r *recovery) prepare(ctx context.Context, m management, cluster string, co
 	if err != nil {
 		return reset, err
 	}
+	object := &clusterv1.Cluster{}
+	if err := m.Get(ctx, m.key(cluster), object); err != nil {
+		return reset, err
+	}
 	info := ptr.Deref(machine.Status.NodeInfo, corev1.NodeSystemInfo{})
 	reset = byhand.Reset{
-		Cluster: cluster, Machine: machine.Name, Timeout: update.PolicyOf(&controlPlane.Spec).Timeout,
+		Cluster: cluster, Machine: machine.Name, Endpoint: k3sconfig.EndpointURL(object.Spec.ControlPlaneEndpoint), Timeout: update.PolicyOf(&controlPlane.Spec).Timeout,
 		NodeName: cmp.Or(r.nodeName, machine.Status.NodeRef.Name), MachineID: info.MachineID, SystemUUID: info.SystemUUID,
 	}
 	r.output, r.architecture = cmp.Or(r.output, "recover-"+machine.Name+".sh"), cmp.Or(r.architecture, info.Architecture)
