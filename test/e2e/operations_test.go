@@ -14,7 +14,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	certutil "k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
@@ -157,8 +160,21 @@ func (c *cluster) moveToNewAddress(ctx context.Context, h host) (old, now string
 	mustRun(ctx, "docker", "kill", "--signal", "HUP", balancer)
 	// The Docker provider reports a host's addresses only once.
 	mustRun(ctx, "kubectl", "patch", "--namespace", c.name, "devmachine", c.machine(ctx, Default, string(h)).Spec.InfrastructureRef.Name, "--subresource=status", "--type=merge",
-		`--patch={"status":{"addresses":[{"type":"Hostname","address":"`+string(h)+`"},{"type":"InternalIP","address":"`+now+`"}]}}`)
+		"--patch", h.addressesPatch(ctx))
 	return old, now
+}
+
+// reportNodeAddress does what a cloud controller does. The Docker provider sets a Node's addresses only once.
+func (c *cluster) reportNodeAddress(ctx context.Context, h host) {
+	GinkgoHelper()
+	patch := client.RawPatch(types.MergePatchType, []byte(h.addressesPatch(ctx)))
+	Eventually(ctx, func(g Gomega) error {
+		return c.workload(ctx, g).Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: string(h)}}, patch)
+	}).Should(Succeed())
+}
+
+func (h host) addressesPatch(ctx context.Context) string {
+	return `{"status":{"addresses":[{"type":"Hostname","address":"` + string(h) + `"},{"type":"InternalIP","address":"` + h.address(ctx) + `"}]}}`
 }
 
 // onBalancer runs busybox in the load balancer's network.

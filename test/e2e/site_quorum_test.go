@@ -35,6 +35,7 @@ var _ = Describe("Three servers that must last", Label("site", "quorum"), Ordere
 		_, now := s.moveToNewAddress(ctx, servers[2])
 		Eventually(ctx, func(g Gomega) map[string]string { return s.machine(ctx, g, string(servers[2])).Annotations }).
 			Should(HaveKeyWithValue(controlplanev1.MemberAddressAnnotation, now))
+		s.reportNodeAddress(ctx, servers[2])
 		s.waitFor(ctx, outcome{servers: 3, most: 3})
 		s.expectHostsKept(ctx)
 		s.writes.expectNoWriteLost(ctx, s.cluster)

@@ -87,6 +87,7 @@ var _ = Describe("One server and a worker that must last", Label("site", "lastin
 		Expect(s.settled(ctx, Default).Message).To(And(ContainSubstring(old), ContainSubstring(now)))
 		s.recoverFrom(ctx, server)
 		s.awaitOperation(ctx, "Succeeded")
+		s.reportNodeAddress(ctx, server)
 		s.waitFor(ctx, outcome{servers: 1, most: 1})
 		s.waitUntilReady(ctx, 1, 1)
 		s.expectHostsKept(ctx)
