@@ -99,4 +99,6 @@ func killControlPlaneManager(ctx context.Context) {
 	By("killing the control-plane manager")
 	container := mustRun(ctx, "docker", "exec", lab.managementNode, "crictl", "ps", "--quiet", "--label", "io.kubernetes.pod.namespace="+controlPlaneNamespace)
 	mustRun(ctx, "docker", "exec", lab.managementNode, "ctr", "--namespace", "k8s.io", "tasks", "kill", "--signal", "SIGKILL", container)
+	// The kubelet would wait twice as long after each kill, up to five minutes.
+	mustRun(ctx, "kubectl", "delete", "pods", "--all", "--namespace", controlPlaneNamespace, "--wait=false")
 }
