@@ -196,7 +196,7 @@ func (in *Situation) restoreSnapshot(op Operation) Step {
 
 // whileAPIIsAway does not report the silence that a step causes as a fault, for as long as that may last.
 func (in *Situation) whileAPIIsAway(op Operation, step Step) Step {
-	if step.Kind != plan.Wait || !in.Job.Running || in.State.Now.After(op.Since.Add(rejoinWait)) {
+	if lasted := in.State.Now.Sub(op.Since); step.Kind != plan.Wait || !in.Job.Running || lasted > rejoinWait || (lasted > plan.Lasting && in.State.APIAnswers) {
 		return step
 	}
 	return op.waitFor(plan.Awaiting(OperatingReason, "%s", op.step().doing))
