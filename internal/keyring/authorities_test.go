@@ -202,3 +202,22 @@ func TestReissueKeepsTheNames(t *testing.T) {
 	g.Expect(pair.Key).NotTo(Equal(earlier.Key))
 	g.Expect(tls.X509KeyPair(pair.Certificate, pair.Key)).To(HaveField("Certificate", HaveLen(2)))
 }
+
+func TestASuccessorUnderTheSameRootIsRefused(t *testing.T) {
+	company, rotation := newCA("company", nil), caRotation()
+	rotation.Current.Authorities[credentials.ServerCA] = newCA("old", &company)
+	bringCA(&rotation, newCA("new", &company))
+	_, err := keyring.Keyring{}.WithNextAuthorities(rotation)
+	expectRefusal(NewWithT(t), err, rotation, "site-ca", "root that they share")
+}
+
+func TestWhichKubeconfigsOutliveTheOldCAs(t *testing.T) {
+	g, rotation := NewWithT(t), caRotation()
+	ring := must(keyring.Keyring{}.WithNextAuthorities(rotation))
+	old, next := rotation.Current.Authorities, ring.Next.Authorities
+	client := leafOf(next[credentials.ClientCA]).Certificate
+	g.Expect(next.Admit(ring.Transition[credentials.ServerCA].Certificate, client)).To(BeTrue())
+	g.Expect(next.Admit(next[credentials.ServerCA].Certificate, nil)).To(BeTrue(), "a bearer token")
+	g.Expect(next.Admit(old[credentials.ServerCA].Certificate, client)).To(BeFalse())
+	g.Expect(next.Admit(next[credentials.ServerCA].Certificate, leafOf(old[credentials.ClientCA]).Certificate)).To(BeFalse())
+}

@@ -144,3 +144,12 @@ func TestUnreadableKeyringQuotesNothing(t *testing.T) {
 		NewWithT(t).Expect(err).To(MatchError(problem), stored)
 	}
 }
+
+func TestPasswordsOfARotationThatWasTakenBackAreNotUsed(t *testing.T) {
+	g, rotation := NewWithT(t), tokenRotation(nil)
+	ring := must(keyring.Keyring{}.WithNextPasswords(rotation))
+	rotation.Abandoned = true
+	g.Expect(must(ring.WithNextPasswords(rotation)).Next.Passwords).NotTo(ContainElement(ring.Next.Passwords[credentials.ServerToken]))
+	rotation.Current.Passwords = ring.Next.Passwords
+	g.Expect(ring.WithNextPasswords(rotation)).To(Equal(ring), "these are in the cluster's Secrets already")
+}

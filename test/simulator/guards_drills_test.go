@@ -34,7 +34,7 @@ var drillGuards = map[string][]guardedFile{
 		{"internal/keyring/keyring.go", []mutant{{"a restore undoes no rotation of the CAs", "{ return «len(r.Authorities) > 0» }", "false"}}},
 	},
 	"CA beside what is not ours": {{"internal/procedure/guards.go", []mutant{
-		{"the old CA stays while the kubeconfig needs it", "if «in.KubeconfigStale» {", "false"},
+		{"the old CA stays while the kubeconfig needs it", "if «in.KubeconfigStale» &&", "false"},
 		{"the old CA stays while a Node has no Machine", "if «len(strangers) == 0» {", "true"},
 	}}},
 	"encryption key": {{"internal/procedure/encryption.go", []mutant{
