@@ -57,7 +57,7 @@ var drillGuards = map[string][]guardedFile{
 		{"a restore begins only while the others wait", "step.Starts = «inTime && (!s.HasEtcd() || in.isAlone(op.Restore.Server.Machine))» &&", "true"},
 	}}},
 	"restore across rotations": {{"internal/keyring/keyring.go", []mutant{{"earlier tokens go with a restore", "EarlierPasswords: «k.ServerPasswords()»,", "nil"}}}},
-	"a request from the start": {{"internal/procedure/admit.go", []mutant{{"an operation from the start never runs", "(«in.Initial» ||", "false"}}}},
+	"a request from the start": {{"internal/procedure/admit.go", []mutant{{"an operation from the start never runs", "(«in.isNew()» ||", "false"}}}},
 	"a brought token":          {{"internal/procedure/next.go", []mutant{{"a first job's refusal ends the request", "ours && «job.Final» &&", "false"}}}},
 	"no encryption":            {{"internal/procedure/admit.go", []mutant{{"a key that is not there is not rotated", `if «in.Born.Effective("secrets-encryption") != "true"» {`, "false"}}}},
 	"a damaged snapshot":       {{"internal/procedure/restore.go", []mutant{{"a damaged snapshot is not restored in place", "if «job.Node.State != nodeplan.Staged» {", "false"}}}},
