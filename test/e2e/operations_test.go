@@ -98,6 +98,23 @@ func (h host) apiStatus(ctx context.Context, certificate tls.Certificate) (int, 
 	return statusOf(request, &certificate)
 }
 
+func (c *cluster) adminCertificate(ctx context.Context) tls.Certificate {
+	GinkgoHelper()
+	admin := c.restConfig(ctx, Default)
+	certificate, err := tls.X509KeyPair(admin.CertData, admin.KeyData)
+	Expect(err).NotTo(HaveOccurred())
+	return certificate
+}
+
+// workloadAt goes past the load balancer, to one server.
+func (c *cluster) workloadAt(ctx context.Context, g Gomega, server host) client.Client {
+	config := c.restConfig(ctx, g)
+	config.Host, config.ServerName = "https://"+server.address(ctx)+":6443", "kubernetes"
+	workload, err := client.New(config, client.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	return workload
+}
+
 // statusOf trusts any server, and shows the certificate even if that does not ask for its CA. What is tested is whom the server trusts.
 func statusOf(request *http.Request, certificate *tls.Certificate) (int, error) {
 	config := &tls.Config{InsecureSkipVerify: true}

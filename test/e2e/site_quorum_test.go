@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -85,9 +86,12 @@ var _ = Describe("Three servers that must last", Label("site", "quorum"), Ordere
 		for _, h := range lost {
 			Eventually(ctx, h.try).WithArguments("journalctl --unit k3s | grep 'permanently removed'").ShouldNot(BeEmpty())
 		}
+		admin := s.adminCertificate(ctx)
+		Expect(survivor.apiStatus(ctx, admin)).To(Equal(http.StatusOK))
 		Consistently(ctx, func(g Gomega) {
 			for _, h := range lost {
-				g.Expect(h.try(ctx, "k3s kubectl get --request-timeout 2s --raw /api/v1/namespaces/default 2>/dev/null")).Error().To(HaveOccurred())
+				status, _ := h.apiStatus(ctx, admin)
+				g.Expect(status).NotTo(Equal(http.StatusOK))
 			}
 		}).WithTimeout(20 * time.Second).Should(Succeed())
 		s.writes.allowGap(longWait)

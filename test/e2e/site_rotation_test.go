@@ -28,7 +28,10 @@ var _ = Describe("Three servers and a worker whose credentials have leaked", Lab
 	expectSecretReadable := func(ctx context.Context) {
 		GinkgoHelper()
 		for _, server := range s.serverHosts(ctx) {
-			Eventually(ctx, server.try).WithArguments("k3s kubectl get secret till --output 'jsonpath={.data.pin}' | base64 -d").Should(Equal("1234"))
+			Eventually(ctx, func(g Gomega) (*corev1.Secret, error) {
+				read := &corev1.Secret{}
+				return read, s.workloadAt(ctx, g, server).Get(ctx, client.ObjectKeyFromObject(secret), read)
+			}).Should(HaveField("Data", secret.Data))
 		}
 	}
 	expectOldCredentialsRefused := func(ctx context.Context) {
@@ -57,10 +60,8 @@ var _ = Describe("Three servers and a worker whose credentials have leaked", Lab
 		nodes = slices.Concat(servers, c.workerHosts(ctx))
 
 		oldToken, oldAgentToken = c.secretValue(ctx, "-token", "value"), c.secretValue(ctx, "-agent-token", "value")
-		admin := c.restConfig(ctx, Default)
-		var err error
-		oldAdmin, err = tls.X509KeyPair(admin.CertData, admin.KeyData)
-		Expect(err).NotTo(HaveOccurred())
+		oldAdmin = c.adminCertificate(ctx)
+		expectSecretReadable(ctx)
 		Expect(servers[0].apiStatus(ctx, oldAdmin)).To(Equal(http.StatusOK))
 		Expect(servers[0].supervisorStatus(ctx, "node", oldAgentToken)).To(Equal(http.StatusOK))
 	})
@@ -160,8 +161,10 @@ var _ = Describe("Three servers and a worker whose credentials have leaked", Lab
 		expectSecretReadable(ctx)
 
 		By("restoring it onto a new server")
-		s.scale(ctx, 1)
-		Expect(s.restore(ctx, snapshot, "--save-current=false")).To(ContainSubstring(" is restored"))
+		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) {
+			spec.Replicas, spec.Restore = new(int32(1)), &controlplanev1.Restore{ID: "anew", Snapshot: snapshot, SaveCurrent: new(false)}
+		})
+		s.awaitCondition(ctx, controlplanev1.RestoredCondition, "Succeeded", "anew")
 		s.waitFor(ctx, outcome{servers: 1, most: 1, gone: old})
 		expectOldCredentialsRefused(ctx)
 		expectSecretReadable(ctx)
