@@ -57,16 +57,15 @@ func TestTheIDOfARestoreInPlaceNeverReplacesServers(t *testing.T) {
 
 func TestNewUserDataFollowsARotation(t *testing.T) {
 	s := newSite(t)
-	s.addControlPlane(nil)
+	controlPlane := s.addControlPlane(nil)
 	s.firstServer()
 	s.initialize()
-	s.setPaused(true)
+	// Only the control plane is paused, so that the record stays at each step.
+	s.patch(controlPlane, `{metadata: {annotations: {`+clusterv1.PausedAnnotation+`: "true"}}}`)
+	s.expectCondition(controlPlane, clusterv1.PausedCondition, "Paused")
 	birth := s.secret("c-k3s-birth")
 	birth.Data["value"] = []byte(strings.Replace(string(birth.Data["value"]), `{`, `{"procedures":["rotate/a"],`, 1))
 	s.Expect(api.Update(s.ctx, birth)).To(Succeed())
-	// The control plane stays paused, so that the record stays at each step.
-	s.patch(&controlplanev1.KThreesControlPlane{ObjectMeta: s.named("servers")}, `{metadata: {annotations: {`+clusterv1.PausedAnnotation+`: ""}}}`)
-	s.setPaused(false)
 	record := &corev1.Secret{ObjectMeta: s.named("c-k3s-procedures")}
 	s.create(record)
 	runs := func(kind, step string) {
