@@ -34,12 +34,14 @@ var _ = Describe("Three servers and a worker whose credentials have leaked", Lab
 			}).Should(HaveField("Data", secret.Data))
 		}
 	}
+	// k3s gives the first until its API server is up, and then takes the caller for anonymous.
+	refused := BeElementOf(http.StatusUnauthorized, http.StatusForbidden)
 	expectOldCredentialsRefused := func(ctx context.Context) {
 		GinkgoHelper()
 		for _, server := range s.serverHosts(ctx) {
 			Eventually(ctx, server.supervisorStatus).WithArguments("server", s.secretValue(ctx, "-token", "value")).Should(Equal(http.StatusOK))
-			Expect(server.supervisorStatus(ctx, "server", oldToken)).To(Equal(http.StatusForbidden))
-			Expect(server.supervisorStatus(ctx, "node", oldAgentToken)).To(Equal(http.StatusForbidden))
+			Expect(server.supervisorStatus(ctx, "server", oldToken)).To(refused)
+			Expect(server.supervisorStatus(ctx, "node", oldAgentToken)).To(refused)
 			Eventually(ctx, server.apiStatus).WithArguments(oldAdmin).Should(Equal(http.StatusUnauthorized))
 		}
 	}
