@@ -53,8 +53,12 @@ func (u *update) saveSnapshot(ctx context.Context) (phase, error) {
 	u.Log.Print("saved a snapshot")
 	// The other servers may have stopped waiting meanwhile, and joined again.
 	if !restore.SQLite {
-		if members, err := s.awaitMembers(ctx, u.timeout()); err != nil || len(members) > 1 {
-			u.conclude(nodeplan.Undone, errors.New("after the snapshot, this server is not known to be etcd's only member, so nothing was changed"))
+		members, err := s.awaitMembers(ctx, u.timeout())
+		if len(members) > 1 {
+			err = errors.New("others have joined")
+		}
+		if err != nil {
+			u.conclude(nodeplan.Undone, fmt.Errorf("after the snapshot, this server is not known to be etcd's only member, so nothing was changed: %w", err))
 			return ending, nil
 		}
 	}
