@@ -12,8 +12,12 @@ const ScheduledBackup = "scheduled"
 
 // NextBackup gives when a cluster on SQLite is due for one, or zero. k3s keeps no schedule there, so we do.
 func (d *Decision) NextBackup(f *Facts) time.Time {
-	schedule, s := k3sconfig.SnapshotSchedule(&f.Spec.Config), &d.State
-	if d.Datastore != k3sconfig.SQLite || needsS3(f) != nil || schedule == nil || d.Probe.Snapshots == nil || len(s.Machines) != 1 {
+	s := &d.State
+	if d.Datastore != k3sconfig.SQLite || needsS3(f) != nil || d.Probe.Snapshots == nil || len(s.Machines) != 1 {
+		return time.Time{}
+	}
+	schedule := k3sconfig.SnapshotSchedule(&f.Spec.Config)
+	if schedule == nil {
 		return time.Time{}
 	}
 	last := s.Machines[0].Created
