@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -116,7 +115,7 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 // always writes a record, and without it a worker might be handed the server token.
 func birthOf(ctx context.Context, store credentials.Store, cluster *clusterv1.Cluster) (*birth.Record, error) {
 	record, err := store.Birth(ctx)
-	if unusable, ok := errors.AsType[*credentials.UnusableError](err); !ok || !unusable.Missing {
+	if !isMissing(err) {
 		return record, err
 	}
 	if manager.ControlPlaneName(cluster) == "" {

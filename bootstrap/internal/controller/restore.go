@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
@@ -19,7 +18,7 @@ func gatherRestore(ctx context.Context, store credentials.Store, config *bootstr
 	id := config.Annotations[bootstrapv1.RestoreAnnotation]
 	operations, err := records.Operations(ctx, store)
 	// A restore that v0.5.0 began is in the birth record alone.
-	if unusable, ok := errors.AsType[*credentials.UnusableError](err); err != nil && (!ok || !unusable.Missing) {
+	if err != nil && !isMissing(err) {
 		return err
 	}
 	entry := operations.Including(record.Restores).Restore(id)
