@@ -48,12 +48,17 @@ const (
 
 func init() {
 	child.RunIfAsked()
-	root := os.Getenv("KTHREES_TEST_ETCD_IN")
+	runNodeIfAsked("KTHREES_TEST_ETCD_IN", etcdNodeIn)
+}
+
+// runNodeIfAsked makes this process a node in the root that the variable names, killed after KTHREES_TEST_STEPS steps.
+func runNodeIfAsked(variable string, newNode func(root string, steps io.Writer) node.Node) {
+	root := os.Getenv(variable)
 	if root == "" {
 		return
 	}
 	steps, _ := strconv.Atoi(os.Getenv("KTHREES_TEST_STEPS"))
-	if err := etcdNodeIn(root, stepWriter(func(string) {
+	if err := newNode(root, stepWriter(func(string) {
 		if steps--; steps == 0 {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 			select {}

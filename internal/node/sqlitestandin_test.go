@@ -2,18 +2,15 @@ package node_test
 
 import (
 	"archive/zip"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -31,22 +28,7 @@ const (
 	restoredPath = "/run/restored.db"
 )
 
-func init() {
-	root := os.Getenv("KTHREES_TEST_SQLITE_IN")
-	if root == "" {
-		return
-	}
-	steps, _ := strconv.Atoi(os.Getenv("KTHREES_TEST_STEPS"))
-	if err := sqliteNodeIn(root, stepWriter(func(string) {
-		if steps--; steps == 0 {
-			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-			select {}
-		}
-	})).Run(context.Background()); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(0)
-}
+func init() { runNodeIfAsked("KTHREES_TEST_SQLITE_IN", sqliteNodeIn) }
 
 // sqliteManager starts k3s on SQLite unless there is data of etcd. Each such start writes a key, and acknowledges it in startsPath.
 type sqliteManager struct{ etcdManager }
