@@ -44,6 +44,7 @@ linters:
             - github.com/kthrees/cluster-api-k3s/controlplane/api
             - github.com/kthrees/cluster-api-k3s/internal/componentflags
             - github.com/kthrees/cluster-api-k3s/internal/k3skeys
+            - github.com/kthrees/cluster-api-k3s/internal/link$
             - github.com/kthrees/cluster-api-k3s/internal/maintenance
             - github.com/kthrees/cluster-api-k3s/internal/nodechange
             - github.com/kthrees/cluster-api-k3s/internal/nodeplan
@@ -70,9 +71,9 @@ linters:
         adapters:
           files:
             - "**/{bootstrap,controlplane}/internal/**"
-            - "!**/internal/{controller,extension,metrics,webhook}/**"
+            - "!**/internal/{bootreport,controller,extension,metrics,webhook}/**"
             - "**/pkg/{credentials,snapshots,sources}/**"
-            - "**/internal/{bucket,carrier,etcdsnapshot,keyring,records,snapshotcopy,staging,statuspatch}/**"
+            - "**/internal/{bucket,carrier,etcdsnapshot,gateway,keyring,kubeconfig,link,proxydial,records,snapshotcopy,staging,statuspatch}/**"
             - "!$test"
           list-mode: lax
           deny:

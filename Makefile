@@ -53,6 +53,7 @@ e2e: cli ## Run the end-to-end specs in the lab; LABEL=<ginkgo label filter> pic
 	go -C test/e2e test -c -o $(CURDIR)/bin/e2e.test .
 	@$(LAB) up
 	@[[ '$(LABEL)' == smoke ]] || $(LAB) download-extras
+	@case '$(LABEL)' in '' | *link* | *nat* | *'!'*) $(LAB) wirefilter ;; esac
 	@case '$(LABEL)' in '' | *upgrade* | *in-place* | *'!'*) $(LAB) last-release >/dev/null ;; esac
 	$(LAB) run bin/e2e.test -test.timeout=0 -ginkgo.timeout=4h -ginkgo.v -ginkgo.silence-skips \
 		-ginkgo.fail-on-empty -ginkgo.label-filter='$(LABEL)' -artifacts=$(CURDIR)/out/e2e

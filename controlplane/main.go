@@ -14,9 +14,11 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/controller"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/extension"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/webhook"
 	"github.com/kthrees/cluster-api-k3s/internal/carrier/byhand"
+	"github.com/kthrees/cluster-api-k3s/internal/gateway/incluster"
 	"github.com/kthrees/cluster-api-k3s/internal/staging"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
@@ -27,6 +29,16 @@ import (
 
 func main() {
 	staging.RunChildIfAsked()
+	// The gateway shares the image, so that it serves the very kthrees-node for which the manager vouches.
+	if len(os.Args) > 1 && os.Args[1] == "gateway" {
+		if err := incluster.Main(ctrl.SetupSignalHandler(), os.Args[2:]); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
+	gateway := &links.Gateway{}
+	gateway.AddFlags(pflag.CommandLine)
 	nodePrograms := pflag.String("node-programs", "/kthrees-node", "The directory that holds kthrees-node, in one file for each architecture.")
 	// The image has no shell, so this is how clusterctl k3s recover gets the program out of it.
 	pflag.Func(byhand.PrintFlag, "Print kthrees-node for this architecture, compressed with gzip, and exit. It must come after --node-programs.", func(architecture string) error {
@@ -45,7 +57,7 @@ func main() {
 		Setup: func(ctx context.Context, mgr ctrl.Manager, options manager.Options) error {
 			webhook.Setup(mgr)
 			extension.Setup(mgr)
-			return errors.Join(staging.CleanScratch(), controller.Setup(ctx, mgr, options, *nodePrograms), metrics.Setup(mgr, options.WatchFilter))
+			return errors.Join(staging.CleanScratch(), gateway.Setup(mgr, *nodePrograms), controller.Setup(ctx, mgr, options, *nodePrograms, gateway), metrics.Setup(mgr, options.WatchFilter))
 		},
 	}.Main()
 }

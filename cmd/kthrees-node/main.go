@@ -1,4 +1,4 @@
-// Command kthrees-node updates the k3s node that it runs on, and undoes an update that fails.
+// Command kthrees-node updates the k3s node that it runs on, undoes an update that fails, and holds the node's link.
 package main
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/kthrees/cluster-api-k3s/internal/node"
 	"github.com/kthrees/cluster-api-k3s/internal/node/health"
+	"github.com/kthrees/cluster-api-k3s/internal/node/resident"
 	"github.com/kthrees/cluster-api-k3s/internal/node/service"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/internal/staging/child"
@@ -29,7 +30,7 @@ const (
 	hostPath   = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"
 )
 
-var errUsage = errors.New("usage: kthrees-node stage <PLAN | start ID ATTEMPT | status ID ATTEMPT | discard ID | backup <LINK | run | --version")
+var errUsage = errors.New("usage: kthrees-node stage <PLAN | start ID ATTEMPT | status ID ATTEMPT | discard ID | backup <LINK | logs LINES | run | link | --version")
 
 func main() {
 	child.RunIfAsked()
@@ -37,40 +38,53 @@ func main() {
 		fmt.Println("kthrees-node", version)
 		return
 	}
-	host, err := thisNode()
-	if err == nil {
-		err = execute(context.Background(), host, os.Args[1:], os.Stdin, os.Stdout)
-	}
-	if err != nil {
+	if err := run(context.Background(), os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "kthrees-node:", err)
 		os.Exit(1)
 	}
 }
 
-func thisNode() (node.Node, error) {
+func run(ctx context.Context, args []string) error {
 	// The path that the caller used comes first, since the program's directory may be a link.
 	program := filepath.Clean(os.Args[0])
 	if !filepath.IsAbs(program) {
 		program, _ = os.Executable()
 	}
-	dataDir := filepath.Dir(filepath.Dir(program))
-	if program != nodeplan.ProgramPath(dataDir) {
-		return node.Node{}, fmt.Errorf("this program must be installed as %s", nodeplan.ProgramPath("<k3s's data directory>"))
-	}
 	// The environment is a container's or a service's, and says nothing about the host.
 	syscall.Umask(0o022)
 	if err := errors.Join(os.Setenv("PATH", hostPath), os.Setenv("HOME", "/root"), os.Chdir("/")); err != nil {
-		return node.Node{}, err
+		return err
 	}
+	switch {
+	case len(args) == 1 && args[0] == "link":
+		return resident.Run(ctx, "/", program, thisHost)
+	case len(args) == 2 && args[0] == "logs":
+		lines, err := strconv.Atoi(args[1])
+		if err != nil || lines <= 0 {
+			return errUsage
+		}
+		_, err = fmt.Print(thisHost().Installation(true).Logs(lines))
+		return err
+	}
+	dataDir := filepath.Dir(filepath.Dir(program))
+	if program != nodeplan.ProgramPath(dataDir) {
+		return fmt.Errorf("this program must be installed as %s", nodeplan.ProgramPath("<k3s's data directory>"))
+	}
+	host := thisHost()
+	host.DataDir = dataDir
+	return execute(ctx, host, args, os.Stdin, os.Stdout)
+}
 
+// thisHost has no DataDir yet.
+func thisHost() node.Node {
 	var services node.ServiceManager = service.Systemd{Root: "/"}
 	if openRC := (service.OpenRC{Root: "/"}); openRC.HasK3s() {
 		services = openRC
 	}
 	return node.Node{
-		Root: "/", DataDir: dataDir, Services: services, Log: log.New(os.Stderr, "", 0),
+		Root: "/", Services: services, Log: log.New(os.Stderr, "", 0),
 		Pace: health.Pace{Interval: 500 * time.Millisecond, Steady: 8 * time.Second},
-	}, nil
+	}
 }
 
 func execute(ctx context.Context, host node.Node, args []string, stdin io.Reader, stdout io.Writer) error {

@@ -14,7 +14,14 @@ resources:
   - rbac/role.yaml
   - rbac/aggregated.yaml
   - webhook/manifests.yaml
+  - gateway/gateway.yaml
+  - gateway/rbac.yaml
 components:
   - ../common
+patches:
+  - target: {kind: Deployment, name: controller-manager}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --gateway-url=$(GATEWAY_URL)}
+      - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: GATEWAY_URL, value: '${KTHREES_GATEWAY_URL:=""}'}}
 transformers:
   - ../common/wiring

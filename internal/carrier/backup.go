@@ -22,7 +22,7 @@ func (s Session) BackUp(ctx context.Context, link nodeplan.Source) (uploaded nod
 	if err != nil {
 		return uploaded, err
 	}
-	output, err := s.Host.Run(ctx, bytes.NewReader(input), nodeplan.ProgramPath(facts.DataDir), "backup")
+	output, err := s.Host.Run(ctx, bytes.NewReader(input), "backup")
 	if err == nil && json.Unmarshal(output, &uploaded) != nil {
 		err = errors.New("the answer of kthrees-node has broken off")
 	}

@@ -19,6 +19,9 @@ const cordonAnnotation = "controlplane.cluster.x-k8s.io/kthrees-cordoned"
 
 // editNode writes only if the edit changes something.
 func (s Session) editNode(ctx context.Context, edit func(*corev1.Node)) error {
+	if s.API == nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {

@@ -27,23 +27,10 @@ const (
 	firstPause, longestPause = time.Second, time.Minute
 )
 
-// Host runs commands on a node's host, as root.
-type Host interface {
-	// Open makes the way to the host, or finds that it is still there.
-	Open(ctx context.Context) (HostFacts, error)
-	// Run gives a command's output. stdin may be nil.
-	Run(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error)
-	// Leave removes what Open has made.
-	Leave(ctx context.Context) error
-}
-
-// HostFacts is what must be known of a host before kthrees-node runs on it.
-type HostFacts struct{ Architecture, DataDir string }
-
 // Session is the work on one plan. Its methods try until they have a result, or their context ends.
 type Session struct {
 	Host Host
-	// API is that of the node's cluster.
+	// API is that of the node's cluster. It is nil for a plan that changes nothing of the Node, and must do without the API.
 	API          corev1client.CoreV1Interface
 	Node, PlanID string
 	Attempt      int
@@ -88,8 +75,7 @@ func (s Session) persist(ctx context.Context, longest time.Duration, try func() 
 
 // ask runs kthrees-node.
 func (s Session) ask(ctx context.Context, timeout time.Duration, stdin []byte, arguments ...string) (result nodeplan.Result, err error) {
-	facts, err := s.Host.Open(ctx)
-	if err != nil {
+	if _, err := s.Host.Open(ctx); err != nil {
 		return result, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -98,7 +84,7 @@ func (s Session) ask(ctx context.Context, timeout time.Duration, stdin []byte, a
 	if stdin != nil {
 		input = bytes.NewReader(stdin)
 	}
-	output, err := s.Host.Run(ctx, input, append([]string{nodeplan.ProgramPath(facts.DataDir)}, arguments...)...)
+	output, err := s.Host.Run(ctx, input, arguments...)
 	if err == nil && json.Unmarshal(output, &result) != nil {
 		err = errors.New("the answer of kthrees-node has broken off")
 	}
@@ -136,14 +122,14 @@ func (s Session) Apply(ctx context.Context, start bool) nodeplan.Result {
 	})
 }
 
-// Begin has a server begin a Rejoin. It gives Running once the server's member may be removed, or how the plan stands otherwise.
+// Begin has a server begin a Rejoin. It gives Running once the server has stopped or its member may be removed, or how the plan stands otherwise.
 func (s Session) Begin(ctx context.Context) nodeplan.Result {
 	return s.persist(ctx, 2*firstPause, func() (nodeplan.Result, error) {
 		result, err := s.ask(ctx, commandTimeout, nil, "start", s.PlanID, strconv.Itoa(s.Attempt))
 		switch {
 		case err != nil:
 			return result, err
-		case result.State == nodeplan.Running && result.Message != nodeplan.AwaitingRemoval:
+		case result.State == nodeplan.Running && result.Message != nodeplan.AwaitingRemoval && result.Message != nodeplan.AwaitingRestore:
 			return result, errMoreToDo
 		}
 		return result, s.Host.Leave(ctx)

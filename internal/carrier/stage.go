@@ -57,7 +57,7 @@ func (s Session) Stage(ctx context.Context, order Order) nodeplan.Result {
 			return result, errors.New(result.Message)
 		}
 		for _, artifact := range result.Missing {
-			if err := s.transfer(ctx, facts, artifact, order.Mirror.open); err != nil {
+			if err := s.transfer(ctx, artifact, order.Mirror.open); err != nil {
 				return result, fmt.Errorf("bringing %s: %w", artifact.Name, err)
 			}
 		}

@@ -25,11 +25,11 @@ import (
 
 // badLink runs commands on this machine, and breaks off after some bytes of each one's input.
 type badLink struct {
-	Host
+	Shell
 	breaksAfter, sent int64
 }
 
-func (l *badLink) Run(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error) {
+func (l *badLink) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error) {
 	process := exec.CommandContext(ctx, command[0], command[1:]...)
 	if stdin == nil {
 		return process.Output()
@@ -50,7 +50,8 @@ func randomContent(size int) ([]byte, string) {
 }
 
 func newSession(t *testing.T, link *badLink) (Session, HostFacts) {
-	return Session{Host: link, Programs: t.TempDir(), Report: func(_, _ string) {}}, HostFacts{Architecture: "arm", DataDir: filepath.Join(t.TempDir(), `data "$dir`)}
+	facts := HostFacts{Architecture: "arm", DataDir: filepath.Join(t.TempDir(), `data "$dir`)}
+	return Session{Host: &shellHost{link, facts.DataDir}, Programs: t.TempDir(), Report: func(_, _ string) {}}, facts
 }
 
 func TestTheProgramArrivesOverABadLinkAndRunsOnlyIfItIsWhole(t *testing.T) {
@@ -107,7 +108,7 @@ func TestAMirrorsFilesArePassedOn(t *testing.T) {
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(*images).To(Equal(nodeplan.Artifact{Name: "k3s-airgap-images-arm.tar.gz", SHA256: sum, Size: 9}))
 			s, facts := newSession(t, &badLink{breaksAfter: 200_000})
-			g.Expect(s.transfer(t.Context(), facts, *binary, mirror.open)).To(Succeed())
+			g.Expect(s.transfer(t.Context(), *binary, mirror.open)).To(Succeed())
 			g.Expect(os.ReadFile(nodeplan.IncomingPath(facts.DataDir, sum))).To(Equal(content))
 
 			_, _, err = mirror.artifacts(t.Context(), "amd64")

@@ -41,6 +41,9 @@ type Decision struct {
 
 	Updates   Updates
 	Procedure Procedure
+	Link      Link
+	// outOfReach is set while a linked cluster is silent, and that may be the link's doing.
+	outOfReach *plan.Why
 }
 
 // Action is a step of the plan or of an operation.
@@ -72,6 +75,13 @@ func Check(f *Facts) Preflight {
 	var p Preflight
 	p.Operations, p.Restoring = f.Restores()
 	p.Verdict = preflight.Check(&f.Facts, p.Restoring)
+	// A first server that booted without its link could never be reached.
+	if f.Managed() && !p.Initialized {
+		p.CannotCreate = cmp.Or(p.CannotCreate, f.cannotLink())
+	}
+	if f.Managed() {
+		p.Credentials = cmp.Or(p.Credentials, f.proxyUnused())
+	}
 	if f.Birth != nil && p.Birth != nil {
 		p.Birth.Restores = p.Operations.Used(f.Birth.Restores)
 		p.Birth.Procedures = f.Procedures.Record.Used(f.Birth.Procedures)
@@ -89,7 +99,10 @@ func Decide(f *Facts, p Preflight, result probe.Result, jobs Jobs) Decision {
 	if !p.NeedsProbe(f) {
 		result = probe.Impossible(cmp.Or(p.Frozen, p.CannotProbe, plan.Awaiting(plan.WaitingForServerReason, "No server can be asked")))
 	}
-	d := Decision{Preflight: p, Probe: result, State: stateOf(f, p, result)}
+	d := Decision{Preflight: p}
+	d.Probe = d.explainSilence(f, result)
+	d.State = stateOf(f, p, d.Probe)
+	d.assessLink(f)
 	d.Updates = Updates{InUse: f.UsesUpdates(), Drift: map[string][]string{}, Next: update.Step{Action: plan.Action{Kind: plan.Rest}}}
 	d.Procedure.Next.Kind = plan.Rest
 	for _, server := range f.Servers {
@@ -97,6 +110,7 @@ func Decide(f *Facts, p Preflight, result probe.Result, jobs Jobs) Decision {
 	}
 	d.Action = d.next(f, jobs)
 	d.Action.Idle = d.Action.Idle || d.Action.Deferred
+	d.waitForSite(f)
 	if record := d.Action.Record; record != nil {
 		d.Action.Unstage = record.EndedSince(p.Operations)
 	}

@@ -33,6 +33,8 @@ type Facts struct {
 	Updates     update.Facts
 	Maintenance *controlplanev1.Maintenance
 
+	Link LinkFacts
+
 	UpkeepFacts
 }
 

@@ -56,6 +56,7 @@ func (d *Decision) assessProcedures(f *Facts, nodes *update.Situation, job proce
 	in := &procedure.Situation{
 		Facts: f.Procedures, Used: f.usedRequests(), State: &d.State, Nodes: nodes, NodeStep: d.Updates.Next, Job: job, Versions: f.Running,
 		Credentials: d.Credentials, CannotUseS3: cmp.Or(d.CannotUseS3, needsS3(f)), KubeconfigStale: f.KubeconfigStale, RevisionFloor: d.Operations.RevisionFloor(),
+		Linked: d.Link.Connected, OutOfReach: d.outOfReach != nil,
 	}
 	if d.Procedure.Latest = f.Procedures.Record.Latest(); d.Procedure.Latest != nil {
 		d.Procedure.Steps = in.Progress(*d.Procedure.Latest)

@@ -27,7 +27,7 @@ type Updates struct {
 
 // UsesUpdates reports whether the nodes' record is kept.
 func (f *Facts) UsesUpdates() bool {
-	return f.Managed() && (f.Updates.Policy.InUse() || f.Secrets.Updates != nil || f.UsesProcedures())
+	return f.Managed() && (f.Updates.Policy.InUse() || f.Secrets.Updates != nil || f.UsesProcedures() || f.Link.inUse())
 }
 
 // NodeCluster is what a running node's files depend on.
@@ -52,6 +52,7 @@ func (d *Decision) deferReplacement(f *Facts) {
 // assessNodes judges the running nodes, and leaves to the plan only the servers that are to be replaced.
 func (d *Decision) assessNodes(f *Facts, job update.Job) (*update.Situation, []update.Need) {
 	in := &update.Situation{Facts: f.Updates, State: &d.State, Job: job, Cluster: NodeCluster(f, d.Birth), InvalidSpec: cmp.Or(d.CannotUpdate, d.UnsafeEtcdUpgrade)}
+	in.LinkChanges = f.linkChanges()
 	if d.Updates.Deferral != nil {
 		in.Deferral = &d.Updates.Deferral.Why
 	}

@@ -26,6 +26,9 @@ const ManagedByLabel, ManagedByUs = "app.kubernetes.io/managed-by", "kthrees"
 type UpkeepFacts struct {
 	// KubeconfigStale is true if it is unreadable, half expired, or made for another endpoint or CA.
 	KubeconfigStale bool
+	// ProxyStale is true if its proxy is not the wanted one, and ProxyProblem is why that of the spec cannot be made.
+	ProxyStale   bool
+	ProxyProblem *plan.Why
 	// TemplateUnowned is true if the infrastructure template exists and the Cluster is not among its owners.
 	TemplateUnowned bool
 	// TokenCopied is true if the server token has a copy that outlives the cluster.
@@ -48,6 +51,16 @@ type Upkeep struct {
 	Marks map[string]update.Marks
 	// Revisions gives, by Machine, what it and its KThreesConfig must be brought to.
 	Revisions map[string]nodechange.Revision
+	Link      LinkUpkeep
+}
+
+// proxyUnused says why spec.kubeconfig.proxyURL has not arrived in the cluster's kubeconfig.
+func (f *Facts) proxyUnused() *plan.Why {
+	if kubeconfig := f.Secrets.Kubeconfig; f.ProxyStale && !f.Link.Enabled && kubeconfig.Problem == "" && !f.IsGenerated(kubeconfig) {
+		return plan.Because(KubeconfigNotOursReason, "You brought the kubeconfig in Secret %s-kubeconfig, and its proxy-url is not spec.kubeconfig.proxyURL. "+
+			"Put that in it, remove the field, or delete the Secret to have one issued", f.Cluster.Name)
+	}
+	return f.ProxyProblem
 }
 
 // Upkeep says what is out of date in the management cluster.
@@ -59,8 +72,9 @@ func (p Preflight) Upkeep(f *Facts) Upkeep {
 	upkeep := Upkeep{
 		OwnSecrets:  f.Disowned(),
 		OwnTemplate: f.TemplateUnowned,
+		Link:        f.linkUpkeep(),
 		IssueKubeconfig: p.Founded && s.CanIssueKubeconfig() && f.Cluster.Endpoint.IsValid() &&
-			(s.Kubeconfig.Missing || (f.KubeconfigStale && f.IsGenerated(s.Kubeconfig))),
+			(s.Kubeconfig.Missing || ((f.KubeconfigStale || f.ProxyStale) && f.IsGenerated(s.Kubeconfig))),
 		CopyToken: p.Initialized && needsS3(f) == nil && !f.TokenCopied && s.ServerToken.Problem == "" && f.IsGenerated(s.ServerToken),
 	}
 	if wanted, stored := p.Birth, f.Birth; wanted != nil && (stored == nil || wanted.Initialized != stored.Initialized ||

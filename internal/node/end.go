@@ -109,7 +109,8 @@ func (u *update) keepPrevious() error {
 	} else if u.Result.DatastoreRestored {
 		kept["discarded-datastore"] = store.Discarded()
 	}
-	if len(kept) == 0 {
+	// The link's files must not take the place of the last k3s, or of the data from before a restore.
+	if len(kept) == 0 || u.plan.Link != nil {
 		return nil
 	}
 	previous := u.own(previousDirectory)

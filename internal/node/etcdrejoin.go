@@ -33,12 +33,13 @@ func (s server) checkRejoin(ctx context.Context, rejoin nodeplan.Rejoin) error {
 	store := s.datastore("")
 	members, err := s.at(rejoin.URL).Members(ctx)
 	switch {
+	case rejoin.Member == store.MemberName():
+		return refuse("%s is this server's own member, which cannot wait for itself", rejoin.Member)
+	case rejoin.Down:
 	case errors.Is(err, supervisor.ErrPassword):
 		return refuse("this server could not join %s, since %w; correct token in %s", rejoin.URL, err, configPath)
 	case err != nil:
 		return incomplete{message: fmt.Sprintf("this server cannot ask %s for etcd's members, and so could not join it: %s", rejoin.URL, oneLine(err))}
-	case rejoin.Member == store.MemberName():
-		return refuse("%s is this server's own member, which cannot wait for itself", rejoin.Member)
 	case !members.Has(store.MemberName()):
 		return refuse("%s does not list this server's member %s; check that both are of one cluster", rejoin.URL, store.MemberName())
 	}
@@ -63,11 +64,15 @@ func (u *update) waitIsOver() bool {
 
 // holdForRemoval holds a k3s that still runs, so that no exit after the removal is followed by a start.
 func (u *update) holdForRemoval(context.Context) (phase, error) {
-	if err := u.hold(); err != nil {
+	hold, next := u.hold, awaitingRemoval
+	if u.plan.Datastore.Rejoin.Down {
+		hold, next = u.halt, awaitingRestore
+	}
+	if err := hold(); err != nil {
 		u.conclude(nodeplan.Undone, fmt.Errorf("k3s could not be kept from starting: %w", err))
 		return resuming, nil
 	}
-	return awaitingRemoval, nil
+	return next, nil
 }
 
 func (u *update) awaitRemoval(ctx context.Context) (phase, error) {
@@ -136,7 +141,11 @@ func (u *update) awaitRestore(ctx context.Context) (phase, error) {
 		} else if since.IsZero() {
 			since = time.Now()
 		}
-		if u.waitIsOver() || !since.IsZero() && time.Since(since) >= settleFactor*u.Pace.Steady && len(members.Voters()) >= rejoin.AfterVoters {
+		if rejoin.Down && since.IsZero() && u.isCalledOff(u.ID) {
+			u.conclude(nodeplan.Undone, errors.New("the rejoin was called off, and this server has the data that it had"))
+			return resuming, nil
+		}
+		if u.waitIsOver() && (!rejoin.Down || !since.IsZero()) || !since.IsZero() && time.Since(since) >= settleFactor*u.Pace.Steady && len(members.Voters()) >= rejoin.AfterVoters {
 			u.Datastore.Waited = 0
 			return clearing, nil
 		}

@@ -52,7 +52,9 @@ func (n Node) WithRevision(result nodeplan.Result) nodeplan.Result {
 	if result.State == nodeplan.Staged {
 		plan, _ := load[stagedPlan](n, planFile)
 		p, _ := n.prepared(plan.ID)
-		result.Revision = p.Revision
+		if result.Revision = p.Revision; plan.Datastore != nil && plan.Datastore.Restore != nil && plan.Datastore.Restore.Down {
+			result.Member = n.datastore("").MemberName()
+		}
 	}
 	return result
 }
@@ -117,7 +119,9 @@ func (s server) prepareSnapshot(ctx context.Context, id string, restore nodeplan
 		if restore.SQLite {
 			return etcdsnapshot.Unfit("is not in %s on this server; copy it there, or name one in S3", s.snapshotDirectory())
 		}
-		return etcdsnapshot.Unfit("is not in %s on this server; k3s etcd-snapshot list names those that are", s.snapshotDirectory())
+		// With the API down, nothing else can list them from afar.
+		all := s.snapshots("")
+		return etcdsnapshot.Unfit("is not in %s on this server; k3s etcd-snapshot list names those that are, and the newest are %q", s.snapshotDirectory(), all[max(0, len(all)-5):])
 	}
 
 	target := s.preparedSnapshot(id)
@@ -239,9 +243,12 @@ func (u *update) checkRestore(ctx context.Context, s server) error {
 	if err := cmp.Or(s.checkMember(), s.checkRestoreRoom(*u.plan.Datastore.Restore, 0, p.Size)); err != nil {
 		return err
 	}
-	members, err := s.awaitMembers(ctx, u.timeout())
-	switch {
-	case err != nil:
+	down, patience := u.plan.Datastore.Restore.Down, u.timeout()
+	if down {
+		patience = 0
+	}
+	switch members, err := s.awaitMembers(ctx, patience); {
+	case err != nil && !down:
 		return fmt.Errorf("k3s does not tell etcd's members (%w), so others may remain; repair k3s, or recover the quorum first", err)
 	case len(members) > 1:
 		return fmt.Errorf("etcd still has %d members, of which the others could go on as a second cluster; remove them first", len(members))

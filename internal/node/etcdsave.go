@@ -24,13 +24,13 @@ func (s server) snapshotDirectory() string {
 	return filepath.Join(s.datastore("").Live, "snapshots")
 }
 
-// snapshots gives the names of the complete ones with a prefix, oldest first.
+// snapshots gives the names of the complete ones with a prefix, or of all, oldest first.
 func (s server) snapshots(prefix string) (names []string) {
 	entries, _ := os.ReadDir(s.snapshotDirectory())
 	times := map[string]int64{}
 	for _, entry := range entries {
 		name := entry.Name()
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && strings.HasPrefix(name, prefix+"-") && !strings.HasSuffix(name, ".part") {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && (prefix == "" || strings.HasPrefix(name, prefix+"-")) && !strings.HasSuffix(name, ".part") {
 			names, times[name] = append(names, name), info.ModTime().UnixNano()
 		}
 	}

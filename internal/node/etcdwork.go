@@ -44,7 +44,7 @@ func init() {
 		resuming:        "letting k3s run on its earlier data",
 		holding:         "keeping k3s from starting anew",
 		awaitingRemoval: nodeplan.AwaitingRemoval,
-		awaitingRestore: "waiting for the other server's restore",
+		awaitingRestore: nodeplan.AwaitingRestore,
 		clearing:        "setting etcd's data aside",
 		joining:         "joining the other server",
 		keepingData:     "tidying etcd's earlier data",

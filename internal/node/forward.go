@@ -121,6 +121,12 @@ func (u *update) putToUse() error {
 			return u.dropCredentials()
 		})
 	}
+	if u.plan.Link != nil {
+		if err := u.swapFiles(); err != nil {
+			return err
+		}
+		return u.restartLink()
+	}
 	if err := u.swapFiles(); err != nil || !u.Restart {
 		return err
 	}
@@ -185,6 +191,12 @@ func (u *update) verifyHealth(ctx context.Context) (phase, error) {
 	u.Verifications++
 	if err := u.record(); err != nil {
 		return "", err
+	}
+	if u.plan.Link != nil {
+		if err := u.awaitLink(ctx); err != nil {
+			return u.undo(err), nil
+		}
+		return postCommands, nil
 	}
 	var err error
 	if u.renewsCredentials() {

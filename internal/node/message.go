@@ -9,7 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/internal/node/cause"
+	"github.com/kthrees/cluster-api-k3s/internal/node/service"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan/merge"
 )
@@ -42,21 +44,9 @@ func (u *update) withFatalLine(failure error) error {
 
 // secrets gives the credentials that k3s could have quoted.
 func (u *update) secrets() []string {
-	var secrets []string
+	secrets := u.secretsOnHost(u.K3s)
 	if token := u.plan.Token; token != nil {
 		secrets = append(secrets, token.Password, token.AgentPassword)
-	}
-	files := u.configFiles()
-	// Each file is read alone, so that a value counts even if a later file replaces it.
-	for _, file := range files {
-		for key, values := range merge.Values([]merge.File{file}) {
-			for _, value := range values {
-				secrets = append(secrets, cause.Secrets(key, value)...)
-			}
-		}
-	}
-	for name, value := range u.variables(u.K3s) {
-		secrets = append(secrets, cause.Secrets(name, value)...)
 	}
 	for _, setting := range slices.Concat(u.plan.Settings, u.plan.Environment) {
 		for _, value := range []*nodeplan.Value{setting.From, setting.To} {
@@ -65,14 +55,39 @@ func (u *update) secrets() []string {
 			}
 		}
 	}
+	return secrets
+}
+
+// installEnvironmentPath holds the variables that the boot has given k3s's installer.
+const installEnvironmentPath = "/etc/kthrees/install.env"
+
+func (n Node) secretsOnHost(k3s service.K3s) (secrets []string) {
+	files := n.configFiles()
+	// Each file is read alone, so that a value counts even if a later file replaces it.
+	for _, file := range files {
+		for key, values := range merge.Values([]merge.File{file}) {
+			for _, value := range values {
+				secrets = append(secrets, cause.Secrets(key, value)...)
+			}
+		}
+	}
+	for _, path := range []string{k3s.EnvironmentFile, installEnvironmentPath} {
+		for name, value := range n.variables(service.K3s{EnvironmentFile: path}) {
+			secrets = append(secrets, cause.Secrets(name, value)...)
+		}
+	}
+	content, _ := os.ReadFile(n.onHost(link.ConfigPath))
+	if config, err := link.ParseConfig(content); err == nil {
+		secrets = append(secrets, config.Ticket, string(config.Key))
+	}
 
 	config := merge.Values(files)
 	for _, path := range slices.Concat(config["token-file"], config["agent-token-file"]) {
-		content, _ := os.ReadFile(u.onHost(path))
+		content, _ := os.ReadFile(n.onHost(path))
 		secrets = append(secrets, cause.Secrets("token", strings.TrimSpace(string(content)))...)
 	}
 	for _, path := range append(config["private-registry"], filepath.Join(filepath.Dir(configPath), "registries.yaml")) {
-		content, _ := os.ReadFile(u.onHost(path))
+		content, _ := os.ReadFile(n.onHost(path))
 		var root yaml.Node
 		if yaml.Unmarshal(content, &root) == nil {
 			secrets = append(secrets, secretsIn(&root)...)

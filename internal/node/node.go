@@ -24,6 +24,7 @@ type ServiceManager interface {
 	Reload() error
 	LogPosition(name string) string
 	Log(name, position string) (string, error)
+	Tail(name string, lines int) (string, error)
 
 	UpdaterDirectory() string
 	Launch(program string) error

@@ -123,6 +123,9 @@ func (u *update) check(ctx context.Context) (phase, error) {
 		return "", err
 	}
 	u.K3s, u.FromVersion = w.k3s, w.installed
+	if u.plan.Link != nil {
+		return preparing, nil
+	}
 	u.Baseline = u.checker().Observe(ctx)
 	if u.plan.Datastore != nil {
 		return u.beginDatastoreWork(ctx)

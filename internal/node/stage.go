@@ -56,7 +56,7 @@ func (n Node) Stage(ctx context.Context, plan nodeplan.Plan) (nodeplan.Result, e
 }
 
 func (n Node) stageAlone(ctx context.Context, plan nodeplan.Plan) (nodeplan.Result, error) {
-	if err := cmp.Or(validate(plan), validateToken(plan)); err != nil {
+	if err := cmp.Or(validate(plan), validateToken(plan), validateLink(plan)); err != nil {
 		return nodeplan.Result{}, err
 	}
 	unlock, err := n.lock(ctx, stagingLock)

@@ -144,3 +144,5 @@ func (h *host) serve() (kubeletPort string) {
 		"clusters:\n- cluster: {server: %q, certificate-authority: %[2]q}\nusers:\n- user: {client-certificate: %[2]q, client-key: %[2]q}\n", api.URL, h.root+"/run/tls.pem"))
 	return kubelet.URL[strings.LastIndex(kubelet.URL, ":")+1:]
 }
+
+func (m manager) Tail(name string, _ int) (string, error) { return m.Log(name, "") }

@@ -54,7 +54,7 @@ func (n Node) survey(plan stagedPlan) (work, error) {
 	k3s.Binary = n.onHost(k3s.Binary)
 	w := work{k3s: k3s, restart: plan.Restart}
 	for _, part := range []func(stagedPlan, *work) error{
-		n.surveyVersion, n.surveyConfig, n.surveyServer, n.surveyStandby, n.surveyEnvironment, n.surveyFiles, n.surveyCertificates,
+		n.surveyVersion, n.surveyConfig, n.surveyServer, n.surveyStandby, n.surveyEnvironment, n.surveyFiles, n.surveyCertificates, n.surveyLink,
 	} {
 		if err := part(plan, &w); err != nil {
 			return work{}, refusal{err}

@@ -76,6 +76,12 @@ func (u *update) putBack() error {
 }
 
 func (u *update) awaitRecovery(ctx context.Context) (phase, error) {
+	if u.plan.Link != nil {
+		if err := u.restartLink(); err != nil {
+			u.conclude(nodeplan.Unhealthy, fmt.Errorf("%s; the old files are back, but not in use: %w", u.Result.Message, err))
+		}
+		return undoCommands, nil
+	}
 	var version string
 	if u.NewBinary {
 		version = u.FromVersion

@@ -35,6 +35,8 @@ type Restore struct {
 	ServerNodes []string `json:"serverNodes"`
 	// SaveAs starts the name of the snapshot that is taken before k3s stops. If it is empty, none is.
 	SaveAs string `json:"saveAs,omitempty"`
+	// Down is true if the cluster does not serve. The other servers are then still etcd's members, and have stopped.
+	Down bool `json:"down,omitempty"`
 }
 
 // Source is a presigned link to a snapshot in S3, or to the place for a new one.
@@ -56,11 +58,17 @@ type Rejoin struct {
 	AfterVoters int `json:"afterVoters"`
 	// WaitSeconds bounds the wait. A server that is still a member then ends the plan as Undone. Any other joins, restored or not.
 	WaitSeconds int `json:"waitSeconds"`
+	// Down is true if the cluster does not serve, so that no member can be removed. The server stops k3s at once, and waits
+	// without a bound: on its old data it could form a second cluster. If the plan is called off, it starts on that data again.
+	Down bool `json:"down,omitempty"`
 }
 
 // AwaitingRemoval is the message of a running Rejoin that is ready for its member's removal.
 // Until then, nothing keeps k3s from founding an empty cluster after that removal.
 const AwaitingRemoval = "waiting for this server's member to be removed from etcd"
+
+// AwaitingRestore is the message of a running Rejoin that keeps k3s stopped.
+const AwaitingRestore = "waiting for the other server's restore"
 
 // Uploaded is the answer of kthrees-node to a request for a backup of SQLite.
 type Uploaded struct {

@@ -30,6 +30,8 @@ type Plan struct {
 	// Token and Datastore are nil unless an operation asks for them.
 	Token     *Token     `json:"token,omitempty"`
 	Datastore *Datastore `json:"datastore,omitempty"`
+	// Link is nil unless the plan sets up, updates or removes the link. It then changes nothing else.
+	Link *Link `json:"link,omitempty"`
 	// RotateCertificates has k3s issue all of the node's certificates anew, with new keys. It comes with Restart.
 	RotateCertificates bool `json:"rotateCertificates,omitempty"`
 	// ForwardOnly is true if the cluster would refuse the node as it was. The plan is then never undone, and ends as Unhealthy if it fails.
@@ -44,6 +46,12 @@ type Plan struct {
 	PostCommands []Text `json:"postCommands,omitempty"`
 	// TimeoutSeconds is how long the node has to become healthy, and how long each list of commands may run.
 	TimeoutSeconds int `json:"timeoutSeconds"`
+}
+
+// Link makes the program that runs the plan the resident one. The plan is undone unless the manager then reaches the node over the link.
+type Link struct {
+	// Config is the link's file. If it is empty, the link is removed.
+	Config []byte `json:"config,omitempty"`
 }
 
 // Text is a value that may be filled in from cloud-init's instance data.

@@ -38,6 +38,8 @@ type Result struct {
 	// Revision is the least that etcd has after a Restore, and Saved the snapshot that was taken before it.
 	Revision int64  `json:"revision,omitempty"`
 	Saved    string `json:"saved,omitempty"`
+	// Member is the name that the server's member has while a Restore is staged.
+	Member string `json:"member,omitempty"`
 	// Labels and Taints are the changes of LabelKey and TaintKey, with their templates filled in.
 	Labels ListChange `json:"labels,omitzero"`
 	Taints ListChange `json:"taints,omitzero"`

@@ -13,7 +13,7 @@ type Secrets struct {
 	ServerCA, ClientCA, EtcdCA, ServerToken, AgentToken, Kubeconfig Secret
 	Birth, Operations                                               Secret
 	// These are nil if they do not exist.
-	Updates, Procedures, Keyring *Secret
+	Updates, Procedures, Keyring, Link *Secret
 }
 
 // Secret is the state of one. The zero value is a usable one that the user brought.
@@ -65,7 +65,7 @@ func (f *Facts) Disowned() (purposes []string) {
 		}
 	}
 	// No user brings a record.
-	for _, record := range []*Secret{&f.Secrets.Birth, &f.Secrets.Operations, f.Secrets.Updates, f.Secrets.Procedures, f.Secrets.Keyring} {
+	for _, record := range []*Secret{&f.Secrets.Birth, &f.Secrets.Operations, f.Secrets.Updates, f.Secrets.Procedures, f.Secrets.Keyring, f.Secrets.Link} {
 		if record != nil && record.exists() && (record.Owner == NoOwner || record.Owner == FormerControlPlane) {
 			purposes = append(purposes, record.Purpose)
 		}

@@ -48,8 +48,8 @@ func (h *History) Add(result Result) Result {
 	at, etcd := result.Finished, &result.Etcd
 	answers := result.NodesUnreadable == nil || etcd.Outage != plan.NoAnswer
 	// A cluster that lists its members, or refuses our credentials, is alive.
-	silent := result.NodesUnreadable != nil && etcd.Unreadable != nil && etcd.Outage != plan.Unauthorized
-	result.SilentFor = h.silent.extend(silent, at)
+	silent := result.NodesUnreadable != nil && len(etcd.Members) == 0 && etcd.Outage != plan.Unauthorized
+	result.SilentFor = h.silent.extend(silent && !result.OutOfReach(), at)
 	result.AnswersWithoutMachinesFor = h.answersWithoutMachines.extend(answers && !result.HadMachines, at)
 	if etcd.Unreadable != nil {
 		h.addOutage(result.Leaderless)

@@ -42,6 +42,9 @@ type Result struct {
 	// Snapshots is nil unless k3s's list of them could be read.
 	Snapshots []Snapshot
 
+	// Site is nil unless the cluster is reached over its link, and its API server has not answered.
+	Site *Site
+
 	// SilentFor and AnswersWithoutMachinesFor are filled in by a History, as is each member's History.
 	SilentFor, AnswersWithoutMachinesFor time.Duration
 }

@@ -41,6 +41,9 @@ func (in *Situation) takeRequest() (Step, bool) {
 		if running != nil && running.Kind.ChangesMembers() {
 			return in.end(*running, Failed, "%s took its place", op), true
 		}
+		if op.Kind == Recover {
+			op.Restore = in.resetOverLink(op)
+		}
 		return in.enter(op, op.Steps()[0]), true
 	}
 	return Step{}, false

@@ -47,13 +47,13 @@ func valueOf(kind nodeplan.ValueKind, text string) *nodeplan.Value {
 // RestorePlan gives the work of the server that restores the snapshot. from is nil for one on its own disk.
 func (op Operation) RestorePlan(datastore k3sconfig.DatastoreKind, version string, credentials nodeplan.Credentials, from *nodeplan.Source) *nodeplan.Datastore {
 	restore := &nodeplan.Restore{
-		SQLite:   datastore == k3sconfig.SQLite,
+		SQLite: datastore == k3sconfig.SQLite, Down: op.Restore.Down,
 		Snapshot: op.Snapshot, From: from, Version: version, Credentials: credentials, RevisionFloor: op.Restore.Floor, ServerNodes: []string{op.Restore.Server.Node},
 	}
 	for _, other := range op.Restore.Others {
 		restore.ServerNodes = append(restore.ServerNodes, other.Node)
 	}
-	if op.SaveCurrent {
+	if op.SaveCurrent && !op.Restore.Down {
 		restore.SaveAs = "pre-restore"
 	}
 	return &nodeplan.Datastore{Restore: restore}
@@ -61,5 +61,7 @@ func (op Operation) RestorePlan(datastore k3sconfig.DatastoreKind, version strin
 
 // RejoinPlan gives the work of the nth of the other servers, from 0.
 func (op Operation) RejoinPlan(n int) *nodeplan.Datastore {
-	return &nodeplan.Datastore{Rejoin: &nodeplan.Rejoin{URL: op.Restore.URL, Member: op.Restore.Member, AfterVoters: n + 1, WaitSeconds: int(rejoinWait.Seconds())}}
+	return &nodeplan.Datastore{Rejoin: &nodeplan.Rejoin{
+		URL: op.Restore.URL, Member: op.Restore.Member, AfterVoters: n + 1, WaitSeconds: int(rejoinWait.Seconds()), Down: op.Restore.Down,
+	}}
 }

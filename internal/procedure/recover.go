@@ -2,7 +2,10 @@ package procedure
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -28,9 +31,44 @@ func (in *Situation) objectionToRecovery(op Operation) string {
 }
 
 // AwaitsReset reports whether the operation waits for a person on the host.
-func (op Operation) AwaitsReset() bool { return op.Phase == Running && op.Step == ResetEtcd }
+func (op Operation) AwaitsReset() bool {
+	return op.Phase == Running && op.Step == ResetEtcd && !op.Restore.Down
+}
 
-// awaitReset changes nothing until a person has reset etcd. Only the host knows that the quorum is lost, and not merely out of our sight.
+// resetOverLink is zero unless the survivor can be reached as the request is made. One that returns later, as from a power cut,
+// has no quorum for a moment although no server is lost, and must not find the request waiting.
+func (in *Situation) resetOverLink(op Operation) Restore {
+	m := in.State.Machine(op.Machine)
+	if in.OutOfReach || !slices.Contains(in.Linked, m.Name) || m.Node == "" {
+		return Restore{}
+	}
+	return Restore{Down: true, Server: Server{Machine: m.Name, Node: m.Node}, StartBy: stamp(in.State.Now.Add(resetLimit))}
+}
+
+// resetLimit is how long after the request a reset over the link may begin.
+const resetLimit = 2 * time.Minute
+
+// runReset has the survivor judge for itself whether it has a quorum.
+func (in *Situation) runReset(op Operation) Step {
+	step, ended := in.runJob(op)
+	inTime := in.State.Now.Before(op.Restore.StartBy)
+	switch result := in.Job.Node; {
+	case !ended:
+		step.Starts = inTime
+		return step
+	case result.State == nodeplan.Succeeded:
+		return op.waitFor(plan.Awaiting(OperatingReason, "etcd has been reset on Machine %s, which has yet to answer", op.Machine))
+	case result.State == nodeplan.Refused:
+		return in.refuse(op, fmt.Sprintf("Machine %s does not reset etcd: %s", op.Machine, sentence(result.Message)))
+	case result.State.Ended():
+		return in.end(op, Failed, "The reset on Machine %s has failed: %s. To try again, give the request a new id", op.Machine, sentence(result.Message))
+	case inTime:
+		return in.enter(op, ResetEtcd)
+	}
+	return in.refuse(op, "The link of Machine "+op.Machine+" went down before the reset had begun")
+}
+
+// awaitReset changes nothing until etcd has been reset, over the link or by a person. Only the host knows that the quorum is lost, and not merely out of our sight.
 func (in *Situation) awaitReset(op Operation) Step {
 	s := in.State
 	switch {
@@ -43,6 +81,8 @@ func (in *Situation) awaitReset(op Operation) Step {
 			", they are a second cluster: shut them down. Otherwise the cluster has come back, and the file must not be run")
 	case s.Etcd.Unreadable == nil && s.MemberOf(op.Machine) == nil:
 		return in.refuse(op, "etcd has been reset on another server than "+op.Machine)
+	case op.Restore.Down:
+		return in.runReset(op)
 	}
 	return op.waitFor(plan.Because(WaitingForResetReason,
 		"Run the file that clusterctl k3s recover writes on the host of Machine %s, as root. If that has succeeded, see that the endpoint leads to that host", op.Machine))

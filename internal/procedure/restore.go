@@ -24,8 +24,10 @@ const (
 	outcomeLimit = rejoinWait + 20*time.Minute
 )
 
-// Restore is the progress of a restore in place.
+// Restore is the progress of a restore in place, or of the reset in a recovery.
 type Restore struct {
+	// Down is true if the cluster does not serve, and the servers get their plans over their links.
+	Down bool `json:"down,omitempty"`
 	// Server restores the snapshot. Its member was called Member before, and it listens at URL.
 	Server Server `json:"server,omitzero"`
 	Member string `json:"member,omitempty"`
@@ -86,9 +88,15 @@ func (in *Situation) checkSnapshot(op Operation) Step {
 		cause := cmp.Or(in.unsteady(op), &plan.Why{Message: cmp.Or(job.Problem, op.Failure, "The snapshot was still being fetched")})
 		return in.refuse(op, fmt.Sprintf("It could not begin within %d s. %s", op.TimeoutSeconds, cause.Message))
 	}
-	if why := cmp.Or(in.Credentials, in.unsteady(op)); why != nil {
-		return op.waitFor(&plan.Why{Reason: why.Reason, Message: "A restore in place needs the API and every server. " + why.Message, Expected: why.Expected})
+	down := in.canRestoreWhileDown(op)
+	if why := cmp.Or(in.Credentials, in.unsteady(op)); why != nil && (!down || in.Credentials != nil) {
+		return op.waitFor(&plan.Why{Reason: why.Reason, Message: in.needsOfRestore() + why.Message, Expected: why.Expected})
 	}
+	// The server has been given the plan for the other case.
+	if op.Begun && op.Restore.Down != down {
+		return in.enter(op, CheckSnapshot)
+	}
+	op.Restore.Down = down
 	if op.Restore.Server.Machine == "" {
 		op.Restore.Server.Machine, op.Restore.Floor = cmp.Or(op.Machine, s.Machines[0].Name), max(in.RevisionFloor, in.Record.Revision, s.Revision)
 	}
@@ -98,6 +106,8 @@ func (in *Situation) checkSnapshot(op Operation) Step {
 	}
 	if member := s.MemberOf(restorer); member != nil {
 		op.Restore.Member, op.Restore.URL = member.Name, k3sconfig.ServerURL(&s.Spec.Config, member.Address)
+	} else if address := addressOf(s.Machine(restorer)); down && address != "" {
+		op.Restore.URL = k3sconfig.ServerURL(&s.Spec.Config, address)
 	}
 	op.Restore.Others = nil
 	for _, m := range s.Machines {
@@ -108,7 +118,7 @@ func (in *Situation) checkSnapshot(op Operation) Step {
 		}
 	}
 	if op.Restore.URL == "" && len(op.Restore.Others) > 0 {
-		return in.refuse(op, "A template hides the servers' port, so the others could not join Machine "+restorer)
+		return in.refuse(op, "The address is not known, or a template hides the servers' port, so the others could not join Machine "+restorer)
 	}
 	if step, ended := in.runJob(op); !ended {
 		return step
@@ -116,8 +126,32 @@ func (in *Situation) checkSnapshot(op Operation) Step {
 	if job.Node.State != nodeplan.Staged {
 		return in.refuse(op, fmt.Sprintf("Machine %s cannot restore snapshot %s: %s", restorer, op.Snapshot, sentence(job.Node.Message)))
 	}
+	op.Restore.Member = cmp.Or(job.Node.Member, op.Restore.Member)
 	op.Restore.Revision, op.Restore.StartBy = job.Node.Revision, stamp(s.Now.Add(startLimit))
 	return in.advance(op)
+}
+
+// canRestoreWhileDown takes every server's link, since one that could not be stopped might go on as a second cluster.
+// The cluster cannot be saved first, so that waits as a restore onto new servers does.
+func (in *Situation) canRestoreWhileDown(op Operation) bool {
+	s := in.State
+	return !s.APIAnswers && !in.OutOfReach && len(s.Machines) > 0 && (!op.SaveCurrent || s.SilentFor >= plan.Lasting) &&
+		!slices.ContainsFunc(s.Machines, func(m plan.Machine) bool { return m.Deleting || m.Node == "" || !slices.Contains(in.Linked, m.Name) })
+}
+
+func (in *Situation) needsOfRestore() string {
+	if len(in.Linked) > 0 && !in.State.APIAnswers {
+		return "While the API is down, a restore in place needs every server's link, and 5 minutes of silence unless saveCurrent is false. "
+	}
+	return "A restore in place needs the API and every server. "
+}
+
+// addressOf prefers the one that the Machine's member had.
+func addressOf(m *plan.Machine) string {
+	if slices.Contains(m.Addresses, m.MemberAddress) || len(m.Addresses) == 0 {
+		return m.MemberAddress
+	}
+	return m.Addresses[0]
 }
 
 // prepareOthers has each of them wait on its host, since no Pod reaches it once its member is gone.
@@ -133,6 +167,9 @@ func (in *Situation) prepareOthers(op Operation) Step {
 	}
 	if in.Job.Node.State != nodeplan.Running {
 		return in.giveUp(op, sentence(in.Job.Node.Message))
+	}
+	if op.Restore.Down {
+		return in.enter(op, RestoreSnapshot)
 	}
 	return in.advance(op)
 }
@@ -183,14 +220,20 @@ func (in *Situation) restoreSnapshot(op Operation) Step {
 		return in.giveUp(op, fmt.Sprintf("Machine %s runs on the data that it had: %s", op.Restore.Server.Machine, sentence(result.Message)))
 	case ended:
 		return in.giveUp(op, fmt.Sprintf("Machine %s has not restored it: %s", op.Restore.Server.Machine, cmp.Or(sentence(result.Message), "it did not begin in time")))
+	// The others have stopped with their data whole. Only a person can tell that the restored server will not come back beside them.
+	case op.Restore.Down && len(op.Restore.Others) > 0:
+		if m := s.Machine(op.Restore.Server.Machine); m == nil || (m.Deleting && !in.OutOfReach && !slices.Contains(in.Linked, m.Name)) {
+			return in.giveUp(op, "Machine "+op.Restore.Server.Machine+" has been deleted")
+		}
 	case s.Machine(op.Restore.Server.Machine) == nil:
 		return in.end(op, Failed, "Machine %s is gone. Restore onto new servers", op.Restore.Server.Machine)
 	// A manager that was away all that time has yet to ask.
-	case s.Now.After(op.Restore.StartBy.Add(outcomeLimit)) && step.Kind == plan.Wait && in.Job.Problem != "":
+	case s.Now.After(op.Restore.StartBy.Add(outcomeLimit)) && step.Kind == plan.Wait && in.Job.Problem != "" && !in.OutOfReach:
 		return in.end(op, Failed, "The outcome on Machine %s is not known: %s. Check its host", op.Restore.Server.Machine, in.Job.Problem)
 	}
 	step = in.whileAPIIsAway(op, step)
 	step.Starts = inTime && (!s.HasEtcd() || in.isAlone(op.Restore.Server.Machine)) && s.APIAnswers
+	step.Starts = step.Starts || (inTime && op.Restore.Down)
 	return step
 }
 
@@ -217,7 +260,13 @@ func (in *Situation) awaitOthers(op Operation) Step {
 		}
 	}
 	switch overdue := in.State.Now.After(op.Since.Add(outcomeLimit)); {
-	case overdue || len(op.Restore.Others) == 0:
+	case len(op.Restore.Others) == 0:
+	// Servers that have stopped start again only when they are told to.
+	case op.Restore.Down && op.Restore.Failure != "" && !op.Begun, op.Restore.Down && op.Restore.Failure != "" && (!overdue || in.OutOfReach):
+		if step, ended := in.runJob(op); !ended {
+			return step
+		}
+	case overdue:
 	case len(missing) > 0 && op.Restore.Failure != "":
 		return op.waitFor(plan.Because(StepFailingReason, "Snapshot %s is not restored. %s. The other servers join again by themselves within %.0f minutes. Left: %s",
 			op.Snapshot, op.Restore.Failure, rejoinWait.Minutes(), strings.Join(missing, ", ")))
@@ -237,7 +286,7 @@ func (in *Situation) awaitOthers(op Operation) Step {
 // removeStaleNodes ends as a restore onto new servers does.
 func (in *Situation) removeStaleNodes(op Operation) Step {
 	s := in.State
-	switch action, known := s.FinishRestore(plan.RestoreRecord{ID: op.ID, Snapshot: op.Snapshot, Saved: op.Restore.Saved}); {
+	switch action, known := s.FinishRestore(plan.RestoreRecord{ID: op.ID, Snapshot: op.Snapshot, Saved: op.Restore.Saved, Unsaved: op.Restore.Down && op.SaveCurrent}); {
 	case !known:
 		return op.waitFor(cmp.Or(s.Etcd.Unreadable, plan.Awaiting(OperatingReason, "The cluster's Nodes are being read")))
 	case action.Kind == plan.DeleteNodes:

@@ -41,6 +41,9 @@ type Situation struct {
 	KubeconfigStale          bool
 	// RevisionFloor is the highest revision with which any earlier restore may have started the cluster.
 	RevisionFloor int64
+	// Linked names the Machines whose link is up. OutOfReach is true while the cluster's silence may be the link's doing.
+	Linked     []string
+	OutOfReach bool
 }
 
 // Job is the latest background job of the cluster's operations, as this process knows it.

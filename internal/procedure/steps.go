@@ -156,7 +156,7 @@ func stepsOf(kind Kind) []step {
 		}
 	case Recover:
 		return []step{
-			{name: ResetEtcd, rule: (*Situation).awaitReset, revocable: true},
+			{name: ResetEtcd, doing: "resetting etcd over the link", rule: (*Situation).awaitReset, revocable: true},
 			{name: ReleaseMachines, rule: (*Situation).releaseOthers},
 		}
 	case RestoreInPlace:

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/kthrees/cluster-api-k3s/internal/keyring"
+	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/internal/operation"
 	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
@@ -16,6 +17,14 @@ const (
 	ProcedureRecord credentials.Purpose = "k3s-procedures"
 	KeyringSecret   credentials.Purpose = "k3s-keyring"
 )
+
+// LinkRecord is the Secret that a cluster has once it has asked for the link.
+const LinkRecord credentials.Purpose = "k3s-link"
+
+// Link reads the cluster's seed, and the gateway that its nodes are to dial.
+func Link(ctx context.Context, store credentials.Store) (link.Record, error) {
+	return read(ctx, store, LinkRecord, link.UnmarshalRecord)
+}
 
 // Procedures reads the record of rotations, recoveries, restores in place and moves of the endpoint.
 func Procedures(ctx context.Context, store credentials.Store) (procedure.Record, error) {

@@ -15,10 +15,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
 
-const (
-	saveTimeout  = 30 * time.Minute
-	leaveTimeout = 20 * time.Second
-)
+const saveTimeout = 30 * time.Minute
 
 // Site is a cluster's only server, and its folder in S3.
 type Site struct {
@@ -46,7 +43,11 @@ func Save(ctx context.Context, site Site, prefix string) (name string, err error
 	if err != nil {
 		return "", err
 	}
-	uploaded, err := upload(ctx, host, site, *link)
+	var uploaded nodeplan.Uploaded
+	err = host.Borrow(ctx, site.Programs, func(session carrier.Session) error {
+		uploaded, err = session.BackUp(ctx, *link)
+		return err
+	})
 	if err != nil {
 		return "", fmt.Errorf("the backup of Node %s failed: %s", site.Node, site.Folder.Redact(err.Error()))
 	}
@@ -57,24 +58,6 @@ func Save(ctx context.Context, site Site, prefix string) (name string, err error
 		return name, fmt.Errorf("%s is saved, but status will not show it: %w", site.Folder.Location(name), err)
 	}
 	return name, nil
-}
-
-// upload shares the Pod of an update that is under way, and leaves it to that update.
-// One that begins later loses the Pod in mid-call at worst, and repeats the call as after any broken connection.
-func upload(ctx context.Context, host *pod.Host, site Site, link nodeplan.Source) (nodeplan.Uploaded, error) {
-	shared, err := host.InUse(ctx)
-	if err != nil {
-		return nodeplan.Uploaded{}, err
-	}
-	if !shared {
-		defer func() {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
-			defer cancel()
-			_ = host.Leave(ctx) // A Pod that cannot be deleted ends by itself.
-		}()
-	}
-	session := carrier.Session{Host: host, API: host.API(), Node: site.Node, Programs: site.Programs, Report: func(string, string) {}}
-	return session.BackUp(ctx, link)
 }
 
 // confirm asks the bucket, since the site may reach another server under the endpoint's name.

@@ -60,7 +60,7 @@ func (in *Situation) begin(queue []Need) Step {
 	record.Current = &Update{
 		ID:      fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, need.Name, need.Key, in.State.Now.UnixNano()))),
 		Machine: need.Name, Node: node, Server: need.Server, Revision: record.keep(need.Target), Key: need.Key, Phase: Staging, Attempt: 1,
-		Restarts: need.restarts(), Renews: need.Renews, Reissues: need.Renews && need.Server && need.ExpiryEstimated,
+		Link: need.Link, Restarts: need.restarts(), Renews: need.Renews, Reissues: need.Renews && need.Server && need.ExpiryEstimated,
 		Alone: alone, SavesDatastore: alone && need.Change.Class == nodechange.Upgrade && in.State.DatastoreKind() != k3sconfig.External,
 	}
 	if need.Asked {

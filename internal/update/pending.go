@@ -30,6 +30,8 @@ type Need struct {
 	// Renews is true if its certificates are due, and Task is an operation's work on it, or nil.
 	Renews bool
 	Task   *Task
+	// Link is the revision of the link that it is to get, or empty. That waits until nothing else is to be done on the node.
+	Link string
 	// Key is empty if there is nothing to do on the node.
 	Key string
 }
@@ -79,6 +81,11 @@ func (in *Situation) needOf(m *Machine, changes *classifier) Need {
 	}
 	if need.Change = changes.of(m, held, need.Target); recorded && (need.Change.Class != nodechange.Keep || need.restarts() || need.Task != nil) {
 		need.Key = in.keyOf(need)
+	}
+	node, _ := in.nodeOf(m)
+	if wanted := in.LinkChanges[m.Name]; need.Key == "" && recorded && node != "" && !in.Reserved && wanted != "" && wanted != in.Record.Nodes[m.Name].Link {
+		need.Link, need.Target = wanted, held
+		need.Key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, wanted, in.Policy.Method.Retry, in.Policy.Timeout)))
 	}
 	return need
 }
@@ -194,6 +201,10 @@ func (in *Situation) aheadOfServers(worker *Machine, held, wanted nodechange.Rev
 // queueOf gives the nodes whose turn it is: the servers that have something to do, or else the workers.
 func queueOf(needs []Need) []Need {
 	pending := slices.DeleteFunc(slices.Clone(needs), func(n Need) bool { return n.Key == "" })
+	// A link that cannot be set up must hold back no other work, and a worker that is offline no link.
+	if slices.ContainsFunc(pending, func(n Need) bool { return n.Link == "" && (n.Server || n.Alive) }) {
+		pending = slices.DeleteFunc(pending, func(n Need) bool { return n.Link != "" })
+	}
 	if servers := slices.DeleteFunc(slices.Clone(pending), func(n Need) bool { return !n.Server }); len(servers) > 0 {
 		return servers
 	}
@@ -203,6 +214,10 @@ func queueOf(needs []Need) []Need {
 // describe completes "Machine x".
 func (n Need) describe() string {
 	switch {
+	case n.Link == NoLink:
+		return "its link is to be removed"
+	case n.Link != "":
+		return "its link is to be set up or brought up to date"
 	case n.Task != nil:
 		return n.Task.Reason
 	case len(n.Change.Reasons) > 0:

@@ -50,7 +50,12 @@ type Held struct {
 	RenewedAt   time.Time `json:"renewedAt,omitzero"`
 	// Task is the key of the last one that it has carried out.
 	Task string `json:"task,omitempty"`
+	// Link is the revision of the link that a plan has last brought to it.
+	Link string `json:"link,omitempty"`
 }
+
+// NoLink is the revision of a link that is removed.
+const NoLink = "none"
 
 // Phase is how far an Update has got.
 type Phase string
@@ -81,6 +86,8 @@ type Update struct {
 	// Task is the key of the one that it carries out, or empty. Renews is true if the node's certificates are due.
 	Task   string `json:"task,omitempty"`
 	Renews bool   `json:"renews,omitempty"`
+	// Link is the revision of the link that it brings, or empty. It then does nothing else.
+	Link string `json:"link,omitempty"`
 	// Reissues is true if a server's expiry is only estimated, so that a restart alone may renew nothing.
 	Reissues bool `json:"reissues,omitempty"`
 	// Alone is true for a cluster's only server, and SavesDatastore if its data goes back in an undo.
@@ -154,6 +161,7 @@ func (r *Record) noteUpdated(machine, digest string) {
 
 func (r *Record) noteDone(u *Update, restarted bool, now time.Time) {
 	held := r.Nodes[u.Machine]
+	held.Link = cmp.Or(u.Link, held.Link)
 	if held.Task = cmp.Or(u.Task, held.Task); restarted {
 		held.RestartedAt = now
 	}

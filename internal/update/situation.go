@@ -78,6 +78,8 @@ type Situation struct {
 	Task     *Task
 	// KeepsRenewing lets certificates be renewed all the same, since an operation may wait for months for a node that is offline.
 	KeepsRenewing bool
+	// LinkChanges gives, by Machine, the revision of the link that its node should be given.
+	LinkChanges map[string]string
 }
 
 func (in *Situation) machine(name string) *Machine {

@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -71,7 +73,7 @@ func (s Store) RESTConfig(ctx context.Context) (*rest.Config, error) {
 	}
 	config, ok := parseKubeconfig(secret.Data[ValueKey])
 	if !ok {
-		return nil, s.unusable(Kubeconfig, "does not hold in %q a kubeconfig with a current context", ValueKey)
+		return nil, s.unusable(Kubeconfig, "does not hold in %q a kubeconfig with a current context, and with no proxy-url that is not a URL", ValueKey)
 	}
 	return config, nil
 }
@@ -91,8 +93,17 @@ func parseKubeconfig(data []byte) (*rest.Config, bool) {
 	if cluster == nil || user == nil {
 		return nil, false
 	}
+	var proxy func(*http.Request) (*url.URL, error)
+	if cluster.ProxyURL != "" {
+		address, err := url.Parse(cluster.ProxyURL)
+		if err != nil || address.Host == "" {
+			return nil, false
+		}
+		proxy = http.ProxyURL(address)
+	}
 	return &rest.Config{
 		Host:        cluster.Server,
+		Proxy:       proxy,
 		BearerToken: user.Token,
 		TLSClientConfig: rest.TLSClientConfig{
 			ServerName: cluster.TLSServerName,

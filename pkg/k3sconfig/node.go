@@ -30,6 +30,8 @@ type Inputs struct {
 	Values  Values
 	// TrialRun makes a server that joins etcd run k3s on its own first. Other nodes ignore it.
 	TrialRun bool
+	// Link is the node's file for the link, or nil.
+	Link []byte
 }
 
 // NodeOf gives all that a spec puts on a node, in no boot system's format.
@@ -46,6 +48,7 @@ func NodeOf(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, erro
 		Install:              install(spec, in),
 		Restore:              in.Restore,
 		TrialRun:             in.TrialRun && in.Role == JoiningServer && spec.ServerConfig.Datastore == nil,
+		Link:                 in.Link,
 		Host:                 Host(spec, in.Values),
 		DataDir:              dataDirOf(spec, in.Role),
 	}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
 )
 
 const (
@@ -55,7 +57,7 @@ func dialSupervisor(ctx context.Context, admin *rest.Config, serverPassword stri
 		return nil, err
 	}
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: admin.Dial, TLSClientConfig: tlsConfig,
+		Proxy: proxydial.OrEnvironment(admin.Proxy), DialContext: admin.Dial, TLSClientConfig: tlsConfig,
 		ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: pingInterval, PingTimeout: pingTimeout},
 	}
 	ctx, cancel := context.WithTimeout(ctx, 40*time.Second)

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata/jinja"
 )
 
@@ -92,7 +93,8 @@ func parsePath(s string) (jinja.Text, error) {
 		return jinja.Text{}, errors.New("the path must be absolute and name a file")
 	case cleaned == ConfigPath:
 		return jinja.Text{}, fmt.Errorf("KThrees writes this file: put your settings in extraConfig, or in a file under %s.d, which overrides it", ConfigPath)
-	case cleaned == scriptPath || cleaned == environmentPath || strings.HasPrefix(cleaned, "/etc/kthrees/restore") || cleaned == trialPath || cleaned == dataDirPath:
+	case cleaned == scriptPath || cleaned == environmentPath || strings.HasPrefix(cleaned, "/etc/kthrees/restore") || cleaned == trialPath || cleaned == dataDirPath ||
+		cleaned == link.ConfigPath || cleaned == link.ScriptPath:
 		return jinja.Text{}, errors.New("KThrees writes this file: choose another path")
 	}
 	return ParseShellText(s)

@@ -28,15 +28,18 @@ with urllib.request.urlopen(input(), timeout=60, context=tls) as answer, open(pa
 # k3s is neither started nor enabled before this has succeeded, or a reboot would found an empty cluster.
 restore() {
 	[ ! -f "$root/etc/kthrees/restored" ] || return 0
+	note restore running
 	! running || fail restore "$unit is already running; the image must not start it"
 	install_k3s env INSTALL_K3S_SKIP_ENABLE=true INSTALL_K3S_SKIP_START=true
 	snapshot=$root/var/lib/kthrees/snapshot
 	mkdir -p "${snapshot%/*}" && chmod 700 "${snapshot%/*}"
 	for pause in 2 4 8 16 30 30 30 0; do
 		fetch_snapshot "$snapshot" && break
+		note download retrying "could not fetch the snapshot from S3"
 		[ $pause != 0 ] || fail download "could not fetch the snapshot from S3; its link may have expired"
 		sleep $pause
 	done
+	note restore running
 	verify "$snapshot" "$snapshot_sha256" "the snapshot"
 	use_snapshot
 	: >"$root/etc/kthrees/restored"

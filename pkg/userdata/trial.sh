@@ -139,6 +139,7 @@ trial() (
 	data=$(settings | sed -n "s/^data-dir: *[\"']*\([^ \"']*\).*/\1/p" | tail -n 1)
 	data=$root${data:-${K3S_DATA_DIR:-/var/lib/rancher/k3s}}
 	scratch=$data/kthrees-trial
+	note trial running
 	end_trial
 	install_k3s env INSTALL_K3S_SKIP_ENABLE=true INSTALL_K3S_SKIP_START=true
 	systemctl daemon-reload 2>/dev/null

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata/jinja"
 )
 
@@ -45,6 +46,8 @@ type Node struct {
 	TrialRun bool
 	// DataDir is where Files expects k3s's data. Those files follow it to a disk or a directory that the user sets up.
 	DataDir string
+	// Link is the node's file for the link, or nil.
+	Link []byte
 	Host
 }
 
@@ -75,6 +78,8 @@ type Document struct {
 	Commands []jinja.Text
 	// FirstCommands are for a boot system that mounts disks after it has written the files. They run before anything touches those.
 	FirstCommands []jinja.Text
+	// LinkCommand, unless it is nil, runs before all of the user's, those in Extra included.
+	LinkCommand *jinja.Text
 	Host
 }
 
@@ -102,6 +107,9 @@ func Build(node Node) (Document, error) {
 	if node.mayMoveData() && node.Extra != "" {
 		document.FirstCommands = []jinja.Text{scriptCommand("uncover")}
 	}
+	if node.Link != nil {
+		document.LinkCommand = new(jinja.Literal("sh " + link.ScriptPath + " boot || true"))
+	}
 	return document, nil
 }
 
@@ -109,6 +117,9 @@ func Build(node Node) (Document, error) {
 // first failure, so the script is there to report that config.yaml is not.
 func nodeFiles(node Node) ([]NodeFile, error) {
 	files := []NodeFile{privateFile(scriptPath, bootScript(node))}
+	if node.Link != nil {
+		files = append(files, privateFile(link.ScriptPath, compact(link.Script)), privateFile(link.ConfigPath, jinja.Literal(string(node.Link))))
+	}
 	seen := map[string]bool{}
 	for _, file := range node.Files {
 		resolved, problems := file.Resolve()

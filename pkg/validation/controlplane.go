@@ -56,7 +56,7 @@ func ControlPlaneTemplate(template, old *controlplanev1.KThreesControlPlaneTempl
 		c.configSpec(at.Child("kthreesConfigSpec"), &given.KThreesConfigSpec, use{onServers: true})
 		c.sharedFields(at, &controlplanev1.KThreesControlPlaneSpec{
 			CloudConfig: given.CloudConfig, MachineTemplate: given.MachineTemplate, MachineNaming: given.MachineNaming, RemediationStrategy: given.RemediationStrategy,
-			Rollout: given.Rollout, RolloutAfter: given.RolloutAfter, //nolint:staticcheck // It is read in order to warn of it.
+			Link: given.Link, Kubeconfig: given.Kubeconfig, Rollout: given.Rollout, RolloutAfter: given.RolloutAfter, //nolint:staticcheck // It is read in order to warn of it.
 		}, template.Namespace, "cluster", "servers")
 	})
 }
@@ -122,6 +122,7 @@ func (c *checker) sharedFields(at *field.Path, spec *controlplanev1.KThreesContr
 		c.refuse(at.Child("rollout", "strategy", "rollingUpdate", "maxSurge"), "%s is not possible, since etcd takes one change at a time; use 0 or 1", surge)
 	}
 	c.updates(at.Child("rollout"), &spec.Rollout)
+	c.access(at, spec)
 	if retries := ptr.Deref(spec.RemediationStrategy.MaxRetry, 0); retries < 0 {
 		c.refuse(at.Child("remediationStrategy", "maxRetry"), "%d is negative; use 0 for no retry, or leave it unset for no limit", retries)
 	}

@@ -146,7 +146,8 @@ func (c *cluster) restConfig(ctx context.Context, g Gomega) *rest.Config {
 	g.Expect(management.Get(ctx, c.key("-kubeconfig"), &secret)).To(Succeed())
 	restConfig, err := clientcmd.RESTConfigFromKubeConfig(secret.Data["value"])
 	g.Expect(err).NotTo(HaveOccurred())
-	restConfig.Timeout = requestTimeout
+	// The specs stand at the site, where they need no proxy.
+	restConfig.Timeout, restConfig.Proxy = requestTimeout, nil
 	return restConfig
 }
 

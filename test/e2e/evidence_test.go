@@ -36,6 +36,7 @@ func saveEvidence(ctx context.Context, name string, c *cluster) {
 	for _, namespace := range []string{bootstrapNamespace, controlPlaneNamespace, "capi-system", "capd-system"} {
 		save(namespace+".log", "kubectl", "logs", "--namespace", namespace, "--selector", "control-plane=controller-manager", "--tail", "20000")
 	}
+	save("gateway.log", "kubectl", "logs", "--namespace", controlPlaneNamespace, "--selector", gatewayPods, "--prefix", "--tail", "2000")
 
 	containers, err := c.containers(ctx)
 	Expect(err).NotTo(HaveOccurred())

@@ -97,8 +97,8 @@ var _ = Describe("A rollout of three servers", Label("lifecycle", "rollout"), Or
 func killControlPlaneManager(ctx context.Context) {
 	GinkgoHelper()
 	By("killing the control-plane manager")
-	container := mustRun(ctx, "docker", "exec", lab.managementNode, "crictl", "ps", "--quiet", "--label", "io.kubernetes.pod.namespace="+controlPlaneNamespace)
+	container := mustRun(ctx, "docker", "exec", lab.managementNode, "crictl", "ps", "--quiet", "--name", "^manager$", "--label", "io.kubernetes.pod.namespace="+controlPlaneNamespace)
 	mustRun(ctx, "docker", "exec", lab.managementNode, "ctr", "--namespace", "k8s.io", "tasks", "kill", "--signal", "SIGKILL", container)
 	// The kubelet would wait twice as long after each kill, up to five minutes.
-	mustRun(ctx, "kubectl", "delete", "pods", "--all", "--namespace", controlPlaneNamespace, "--wait=false")
+	mustRun(ctx, "kubectl", "delete", "pods", "--selector", "control-plane=controller-manager", "--namespace", controlPlaneNamespace, "--wait=false")
 }

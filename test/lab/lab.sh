@@ -4,7 +4,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 LAB=$(cd "$(dirname "$0")" && pwd)
-for library in common programs engine images management providers second release demo testenv; do
+for library in common programs engine images management providers second release badlink demo testenv; do
 	# shellcheck source=/dev/null
 	source "$LAB/lib/$library.sh"
 done
@@ -23,6 +23,8 @@ usage() {
 		  s3-server           print the path of the S3 server that download-extras has fetched
 		  older-core          pack an older core of Cluster API for it, and print its version
 		  coredns             pack CoreDNS, and print its image and archive
+		  wirefilter          install what bad-link needs
+		  bad-link NAME MS %  delay and drop a container's frames, until standard input ends
 		  last-release        build the last release if needed, and print its directory
 		  prepare             only fill the cache
 		  download-extras     download what the specs beyond the smoke test need
@@ -76,6 +78,8 @@ second-cluster) start_second_cluster ;;
 operator) stage_operator ;;
 older-core) stage_older_core ;;
 coredns) coredns_image ;;
+wirefilter) need_wirefilter ;;
+bad-link) bad_link "${@:2}" ;;
 s3-server) s3_server_program ;;
 last-release) last_release ;;
 download-extras) download_extras >/dev/null ;;

@@ -11,3 +11,6 @@ const (
 	// TrialRunAnnotation is "true" on a server that would become etcd's second voter. It must first run k3s on its own.
 	TrialRunAnnotation = "bootstrap.cluster.x-k8s.io/kthrees-trial-run"
 )
+
+// BootedCondition is on the KThreesConfig of a linked Machine. It says how the node reports its boot and k3s to stand.
+const BootedCondition = "Booted"

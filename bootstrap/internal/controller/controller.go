@@ -71,7 +71,7 @@ func (r *reconciler) reconcile(ctx context.Context, reader client.Reader, key cl
 		owner, err = &configOwner{}, nil
 	}
 	if err != nil {
-		return r.report(ctx, before, config, 0, err)
+		return r.report(ctx, before, config, nil, 0, err)
 	}
 
 	// The helper reads the config again before it writes, and does not hand back what it has written.
@@ -86,11 +86,11 @@ func (r *reconciler) reconcile(ctx context.Context, reader client.Reader, key cl
 	if apierrors.IsConflict(err) {
 		return 0, err
 	}
-	return r.report(ctx, before, config, next, err)
+	return r.report(ctx, before, config, unfinishedBoot(config, owner), next, err)
 }
 
-// report writes an outcome to the status.
-func (r *reconciler) report(ctx context.Context, before, config *bootstrapv1.KThreesConfig, next time.Duration, outcome error) (time.Duration, error) {
+// report writes an outcome to the status. boot may be nil.
+func (r *reconciler) report(ctx context.Context, before, config *bootstrapv1.KThreesConfig, boot *metav1.Condition, next time.Duration, outcome error) (time.Duration, error) {
 	ready := metav1.Condition{Type: clusterv1.ReadyCondition, Status: metav1.ConditionTrue, Reason: bootstrapv1.ReadyReason}
 	var retry error
 	wait := asWait(outcome)
@@ -102,6 +102,8 @@ func (r *reconciler) report(ctx context.Context, before, config *bootstrapv1.KTh
 		return 0, outcome
 	case outcome != nil:
 		ready.Status, ready.Reason, ready.Message, retry = metav1.ConditionFalse, bootstrapv1.InternalErrorReason, "Trying again after: "+outcome.Error(), outcome
+	case boot != nil:
+		ready.Status, ready.Reason, ready.Message = boot.Status, boot.Reason, boot.Message
 	}
 	conditions.Set(config, ready)
 	config.Status.ObservedGeneration = config.Generation

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 )
 
@@ -85,7 +85,7 @@ func (r *reconciler) extend(ctx context.Context, config *bootstrapv1.KThreesConf
 func writeSecret(ctx context.Context, admin *rest.Config, secret *corev1.Secret) error {
 	ctx, cancel := context.WithTimeout(ctx, workloadTimeout)
 	defer cancel()
-	admin.Proxy = http.ProxyFromEnvironment // Transports with a proxy function are not shared.
+	admin.Proxy = proxydial.OrEnvironment(admin.Proxy) // Transports with a proxy function are not shared.
 	httpClient, err := rest.HTTPClientFor(admin)
 	if err != nil {
 		return err

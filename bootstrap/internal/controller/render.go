@@ -107,6 +107,9 @@ func (r *reconciler) gather(ctx context.Context, config *bootstrapv1.KThreesConf
 	if err != nil {
 		return in, err
 	}
+	if in.Link, err = linkOf(ctx, store, owner); err != nil {
+		return in, err
+	}
 	in.Version, err = r.versionOf(ctx, config, owner)
 	return in, err
 }

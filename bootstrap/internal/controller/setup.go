@@ -87,7 +87,7 @@ func secretsOf(obj client.Object) []string {
 	cluster := config.Labels[clusterv1.ClusterNameLabel]
 	names := slices.Concat([]string{config.Name}, sources.Names(&config.Spec, k3sconfig.SecretKind), credentials.SecretNames(cluster))
 	// A pool's user data follows each step of a rotation.
-	names = append(names, credentials.SecretName(cluster, records.ProcedureRecord))
+	names = append(names, credentials.SecretName(cluster, records.ProcedureRecord), credentials.SecretName(cluster, records.LinkRecord))
 	if config.Annotations[bootstrapv1.RestoreAnnotation] != "" {
 		names = append(names, credentials.SecretName(cluster, credentials.OperationRecord))
 	}

@@ -7,7 +7,7 @@ replacements:
     targets:
       - select: {kind: Certificate}
         fieldPaths: [spec.issuerRef.name]
-  - source: {kind: Service, fieldPath: metadata.name}
+  - source: {kind: Service, name: webhook-service, fieldPath: metadata.name}
     targets:
       - select: {kind: Certificate}
         fieldPaths: [spec.dnsNames.0]
@@ -15,7 +15,7 @@ replacements:
       - select: {kind: CustomResourceDefinition}
         reject: [{name: kthreescontrolplanetemplates.controlplane.cluster.x-k8s.io}]
         fieldPaths: [spec.conversion.webhook.clientConfig.service.name]
-  - source: {kind: Service, fieldPath: metadata.namespace}
+  - source: {kind: Service, name: webhook-service, fieldPath: metadata.namespace}
     targets:
       - select: {kind: Certificate}
         fieldPaths: [spec.dnsNames.0]
@@ -37,7 +37,7 @@ replacements:
       # The Secret's name has the provider's prefix too, so that both providers can share a namespace.
       - select: {kind: Certificate}
         fieldPaths: [spec.secretName]
-      - select: {kind: Deployment}
+      - select: {kind: Deployment, name: controller-manager}
         fieldPaths: ["spec.template.spec.volumes.[name=serving-cert].secret.secretName"]
       - select: {group: admissionregistration.k8s.io}
         fieldPaths: ["metadata.annotations.[cert-manager.io/inject-ca-from]"]

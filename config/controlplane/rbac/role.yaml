@@ -67,6 +67,12 @@ rules:
 - apiGroups:
   - bootstrap.cluster.x-k8s.io
   resources:
+  - kthreesconfigs/status
+  verbs:
+  - patch
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
   - kthreesconfigtemplates
   verbs:
   - get

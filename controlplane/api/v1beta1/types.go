@@ -63,6 +63,10 @@ type KThreesControlPlaneSpec struct {
 	// +optional
 	CloudConfig *v1beta2.CloudConfig `json:"cloudConfig,omitempty"`
 	// +optional
+	Link *v1beta2.Link `json:"link,omitempty"`
+	// +optional
+	Kubeconfig *v1beta2.Kubeconfig `json:"kubeconfig,omitempty"`
+	// +optional
 	MachineNaming v1beta2.MachineNaming `json:"machineNaming,omitempty,omitzero"`
 	// +optional
 	Rollout v1beta2.Rollout `json:"rollout,omitempty,omitzero"`

@@ -75,6 +75,14 @@ type KThreesControlPlaneSpec struct {
 	// +optional
 	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`
 
+	// link has the nodes dial out to the management cluster, so that a site needs no inbound route, and reports why a boot fails.
+	// +optional
+	Link *Link `json:"link,omitempty"`
+
+	// kubeconfig sets how the management cluster reaches a cluster that has no link.
+	// +optional
+	Kubeconfig *Kubeconfig `json:"kubeconfig,omitempty"`
+
 	// machineNaming sets how new Machines are named.
 	// +optional
 	MachineNaming MachineNaming `json:"machineNaming,omitempty,omitzero"`
@@ -196,6 +204,10 @@ type KThreesControlPlaneStatus struct {
 	// operation is how the latest rotation, recovery, restore in place or move of the endpoint has fared. The OperationSucceeded condition says why.
 	// +optional
 	Operation *OperationStatus `json:"operation,omitempty"`
+
+	// link is how the link stands, if the cluster has one.
+	// +optional
+	Link *LinkStatus `json:"link,omitempty"`
 
 	// observedGeneration is the generation that this status describes.
 	// +optional

@@ -62,6 +62,14 @@ type KThreesControlPlaneTemplateResourceSpec struct {
 	// +optional
 	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`
 
+	// link has the nodes dial out to the management cluster, so that a site needs no inbound route, and reports why a boot fails.
+	// +optional
+	Link *Link `json:"link,omitempty"`
+
+	// kubeconfig sets how the management cluster reaches a cluster that has no link.
+	// +optional
+	Kubeconfig *Kubeconfig `json:"kubeconfig,omitempty"`
+
 	// machineNaming sets how new Machines are named.
 	// +optional
 	MachineNaming MachineNaming `json:"machineNaming,omitempty,omitzero"`

@@ -88,6 +88,9 @@ const (
 	// OperationSucceededCondition is true when the latest rotation, recovery, restore in place or move of the endpoint has succeeded.
 	OperationSucceededCondition = "OperationSucceeded"
 
+	// LinkedCondition is true when every node has its link, and the cluster's kubeconfig leads through the gateway.
+	LinkedCondition = "Linked"
+
 	// MaintenanceAllowedCondition is false outside the maintenance windows, and under a hold.
 	MaintenanceAllowedCondition = "MaintenanceAllowed"
 )

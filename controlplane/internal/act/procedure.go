@@ -41,7 +41,7 @@ type procedureJob struct {
 	scope
 	op     procedure.Operation
 	target workload.Target
-	// starts is true if the restoring server may begin.
+	// starts is true if the server may begin its restore or its reset.
 	starts bool
 }
 
@@ -73,6 +73,8 @@ func (j procedureJob) run(ctx context.Context) (nodeplan.Result, error) {
 		return j.restore(ctx)
 	case procedure.MigrateToEtcd:
 		return j.migrate(ctx)
+	case procedure.Recover:
+		return j.reset(ctx)
 	}
 	return nodeplan.Result{}, j.change(ctx)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kthrees/cluster-api-k3s/internal/bucket"
 	"github.com/kthrees/cluster-api-k3s/internal/carrier"
-	"github.com/kthrees/cluster-api-k3s/internal/carrier/pod"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -69,14 +68,16 @@ func (j procedureJob) datastoreOrder(server procedure.Server, work *nodeplan.Dat
 }
 
 func (j procedureJob) onServer(server procedure.Server, work func(carrier.Session) nodeplan.Result) (nodeplan.Result, error) {
-	host, err := pod.New(j.Admin, server.Node)
+	by := anyWay
+	if j.op.Restore.Down {
+		by = linkOnly
+	}
+	session, end, err := j.openSession(carrier.Session{Node: server.Node, PlanID: j.op.PlanID(server), Attempt: j.op.Attempt, Report: j.report}, server.Machine, by)
 	if err != nil {
 		return nodeplan.Result{}, err
 	}
-	defer host.Close()
-	return work(carrier.Session{
-		Host: host, API: host.API(), Node: server.Node, PlanID: j.op.PlanID(server), Attempt: j.op.Attempt, Programs: j.NodePrograms, Report: j.report,
-	}), nil
+	defer end()
+	return work(session), nil
 }
 
 // onOthers stops at the first server whose answer is not the wanted one, unless that is empty.

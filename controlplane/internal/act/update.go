@@ -13,7 +13,6 @@ import (
 
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/jobs"
 	"github.com/kthrees/cluster-api-k3s/internal/carrier"
-	"github.com/kthrees/cluster-api-k3s/internal/carrier/pod"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -54,18 +53,22 @@ func (s scope) stepUpdate(ctx context.Context, d *decision.Decision) error {
 		return nil
 	}
 	u, request := *record.Current, s.request
-	host, err := pod.New(s.Admin, u.Node)
+	by := anyWay
+	if u.Link == update.NoLink {
+		by = podOnly
+	}
+	session, end, err := s.openSession(carrier.Session{
+		Node: u.Node, PlanID: u.ID, Attempt: u.Attempt,
+		Report: func(progress, problem string) { s.Jobs.Report(request, updateSlot, u.JobKey(), progress, problem) },
+	}, u.Machine, by)
 	if err != nil {
 		return err
 	}
 	s.Jobs.Run(request, updateSlot, u.JobKey(), func(ctx context.Context) jobs.Outcome {
-		defer host.Close()
+		defer end()
 		// The last probe may have met the restart.
 		defer s.Prober.Expire(request)
-		return jobs.Outcome{Node: new(work(ctx, carrier.Session{
-			Host: host, API: host.API(), Node: u.Node, PlanID: u.ID, Attempt: u.Attempt, Programs: s.NodePrograms,
-			Report: func(progress, problem string) { s.Jobs.Report(request, updateSlot, u.JobKey(), progress, problem) },
-		}))}
+		return jobs.Outcome{Node: new(work(ctx, session))}
 	})
 	return nil
 }
@@ -103,6 +106,9 @@ type unfitError struct{ error }
 // order writes the node's plan. The decision has found that the observed sources are those of the update's revision.
 func (s scope) order(ctx context.Context, d *decision.Decision, record *update.Record) (order carrier.Order, err error) {
 	u, method := record.Current, s.Facts.Updates.Policy.Method
+	if u.Link != "" {
+		return s.linkOrder(u)
+	}
 	held, _ := record.HeldBy(u.Machine)
 	wanted, node := record.Revisions[u.Revision], nodechange.Node{Server: u.Server, Cluster: decision.NodeCluster(&s.Facts, d.Birth)}
 	userData, err := s.secretData(ctx, ptr.Deref(s.Machine(u.Machine).Spec.Bootstrap.DataSecretName, ""))

@@ -33,7 +33,7 @@ func (a *Actor) Upkeep(ctx context.Context, o *observe.Observation, p decision.P
 			return ignoreRace(err, "storing the birth record")
 		}
 	}
-	errs := []error{s.handOverToTopology(ctx)}
+	errs := []error{s.handOverToTopology(ctx), s.keepLink(ctx, upkeep.Link)}
 	if upkeep.IssueKubeconfig {
 		errs = append(errs, ignoreRace(s.issueKubeconfig(ctx), "issuing the kubeconfig"))
 	}
@@ -61,8 +61,12 @@ func (a *Actor) Upkeep(ctx context.Context, o *observe.Observation, p decision.P
 
 func (s scope) issueKubeconfig(ctx context.Context) error {
 	value, err := credentials.NewKubeconfig(s.Cluster.Name, k3sconfig.EndpointURL(s.Cluster.Spec.ControlPlaneEndpoint), s.ServerCA, s.ClientCA)
+	if err != nil {
+		return err
+	}
+	data, err := s.Proxy.SecretData(value)
 	if err == nil {
-		err = s.storeSecret(ctx, credentials.Kubeconfig, map[string][]byte{credentials.ValueKey: value})
+		err = s.storeSecret(ctx, credentials.Kubeconfig, data)
 	}
 	if err == nil {
 		s.Recorder.Eventf(s.ControlPlane, nil, corev1.EventTypeNormal, "KubeconfigIssued", "IssueKubeconfig", "Wrote Secret %s", credentials.SecretName(s.Cluster.Name, credentials.Kubeconfig))

@@ -30,7 +30,7 @@ func (r *reconciler) poll(request ctrl.Request, round *round) time.Duration {
 		interval = r.Prober.Poll(request, *round.target, interval)
 	}
 	now := round.State.Now
-	moments := []time.Time{round.State.Spec.RolloutAfter, round.Facts.Updates.Record.NextExpiry(now), round.NextBackup(&round.Facts)}
+	moments := []time.Time{round.State.Spec.RolloutAfter, round.Facts.Updates.Record.NextExpiry(now), round.NextBackup(&round.Facts), round.Facts.Link.NextMoment(now)}
 	if op := round.Facts.Procedures.Record.Running(); op != nil {
 		moments = append(moments, op.NotBefore)
 	}
@@ -54,6 +54,9 @@ func (r *round) pollInterval() time.Duration {
 	// A host cannot boot without its user data, whose arrival is an event of the Machine.
 	cannotBoot := func(m *clusterv1.Machine) bool { return m.Spec.Bootstrap.DataSecretName == nil }
 	switch resting := r.Action.Kind == plan.Rest || r.Action.Idle; {
+	// A link that comes back calls for a probe.
+	case !r.Decision.Link.OfflineSince.IsZero() && !r.Facts.Link.HasAny():
+		return pollSilent
 	case !resting && r.Action.Expected && r.Updates.Next.Kind != plan.Rest && !r.Updates.Next.Idle && r.State.APIAnswers:
 		return pollChanging
 	case resting && !slices.ContainsFunc(r.AwaitingNodes(), recent) && r.allDelivered():

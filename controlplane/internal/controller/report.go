@@ -70,7 +70,7 @@ func (r *reconciler) statusFacts(request ctrl.Request, round *round) status.Fact
 		Machines: round.Servers, Nodes: round.Probe.Nodes, FallbackCause: round.Probe.FallbackCause,
 		Credentials: round.Verdict.Credentials, StaleInputs: round.StaleInputs(&f.Facts), LastRemediation: round.LastRemediation(),
 		Snapshots: round.snapshots(undelivered(k3sconfig.S3SecretName)), Certificates: round.certificates(), Restore: round.latestRestore(), Stuck: round.stuck(),
-		Drift: round.Updates.Drift, Updates: round.updates(), Procedure: round.Procedure,
+		Drift: round.Updates.Drift, Updates: round.updates(), Procedure: round.Procedure, Link: round.Decision.Link,
 	}
 	if round.Datastore == k3sconfig.SQLite {
 		facts.Snapshots.Problem = cmp.Or(facts.Snapshots.Problem, r.BackupFailure(request))
@@ -174,5 +174,5 @@ func (r *round) stuck() map[string]*plan.Why {
 	if len(awaiting) > 0 && r.Probe.AllNodes == nil && r.State.Initialized {
 		return nil
 	}
-	return plan.Stuck(awaiting, r.Probe.AllNodes, taken)
+	return r.Facts.Link.PointToReports(plan.Stuck(awaiting, r.Probe.AllNodes, taken))
 }

@@ -19,8 +19,10 @@ import (
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/bootreport"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/jobs"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
@@ -49,7 +51,7 @@ const (
 )
 
 // Setup adds the KThreesControlPlane controller to a manager. nodePrograms is the directory that holds kthrees-node.
-func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodePrograms string) error {
+func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodePrograms string, gateway *links.Gateway) error {
 	secrets, err := manager.NewContentCache(ctx, mgr)
 	if err != nil {
 		return err
@@ -66,11 +68,12 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 		Actor: &act.Actor{
 			Client: mgr.GetClient(), Live: live, Recorder: mgr.GetEventRecorder(controllerName), Prober: &workload.Prober{}, Jobs: &jobs.Runner{}, NodePrograms: nodePrograms,
 		},
-		cached: observe.Observer{Objects: mgr.GetClient(), Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex},
-		live:   observe.Observer{Objects: live, Secrets: live, Inputs: live, Mapper: mgr.GetRESTMapper(), DryRun: client.NewDryRunClient(mgr.GetClient())},
+		cached: observe.Observer{Objects: mgr.GetClient(), Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex, Gateway: gateway},
+		live:   observe.Observer{Objects: live, Secrets: live, Inputs: live, Mapper: mgr.GetRESTMapper(), DryRun: client.NewDryRunClient(mgr.GetClient()), Gateway: gateway},
 		filter: options.WatchFilter,
 	}
 	if err := errors.Join(
+		bootreport.Setup(mgr, gateway, secrets, options.WatchFilter),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.MachinePool{}),
 		manager.IndexByCluster(ctx, mgr, &bootstrapv1.KThreesConfig{}),
@@ -108,6 +111,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 		Watches(manager.Metadata(k3sconfig.ConfigMapKind), handler.EnqueueRequestsFromMapFunc(r.readersOf(configMapIndex)), noResync).
 		WatchesRawSource(r.Prober).
 		WatchesRawSource(r.Jobs).
+		WatchesRawSource(r.linkEvents(gateway)).
 		Complete(r)
 }
 
@@ -147,7 +151,8 @@ func secretsOf(obj client.Object) []string {
 	}
 	config := &controlPlane.Spec.KThreesConfigSpec
 	return slices.Concat(sources.Names(config, k3sconfig.SecretKind), observe.SecretNames(controlPlane),
-		[]string{cloudconfig.SourceName(controlPlane.Spec.CloudConfig), ptr.Deref(config.ServerConfig.EtcdSnapshots.S3, bootstrapv1.SnapshotS3{}).SecretName})
+		[]string{cloudconfig.SourceName(controlPlane.Spec.CloudConfig), ptr.Deref(config.ServerConfig.EtcdSnapshots.S3, bootstrapv1.SnapshotS3{}).SecretName,
+			ptr.Deref(controlPlane.Spec.Kubeconfig, controlplanev1.Kubeconfig{}).ProxySecretName})
 }
 
 func configMapsOf(obj client.Object) []string {

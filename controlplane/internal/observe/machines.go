@@ -92,12 +92,16 @@ func IsServer(obj client.Object) bool {
 	return labelled
 }
 
+// runsK3s goes by the Node for a worker without a config of its own, such as a pool's.
+func runsK3s(machine *clusterv1.Machine) bool {
+	info := machine.Status.NodeInfo
+	return machine.Spec.Bootstrap.ConfigRef.GroupKind() == desired.ConfigKind.GroupKind() || (info != nil && strings.Contains(info.KubeletVersion, "k3s"))
+}
+
 // K3sWorkers gives the workers that run k3s and have a Node.
 func (o *Observation) K3sWorkers() (workers []decision.Worker) {
 	for _, machine := range o.Workers {
-		info := machine.Status.NodeInfo
-		runsK3s := machine.Spec.Bootstrap.ConfigRef.GroupKind() == desired.ConfigKind.GroupKind() || (info != nil && strings.Contains(info.KubeletVersion, "k3s"))
-		if !runsK3s || !machine.Status.NodeRef.IsDefined() || !machine.DeletionTimestamp.IsZero() {
+		if !runsK3s(machine) || !machine.Status.NodeRef.IsDefined() || !machine.DeletionTimestamp.IsZero() {
 			continue
 		}
 		worker := decision.Worker{Name: machine.Name, Node: machine.Status.NodeRef.Name, Created: machine.CreationTimestamp.Time}

@@ -48,8 +48,8 @@ func (v Observer) observeNodes(ctx context.Context, o *Observation) error {
 		if ref := machine.Spec.Bootstrap.ConfigRef; !IsServer(machine) && ref.GroupKind() == desired.ConfigKind.GroupKind() {
 			config = byName[ref.Name]
 			o.Configs[machine.Name] = config
-		} else if info := machine.Status.NodeInfo; !IsServer(machine) && (info == nil || !strings.Contains(info.KubeletVersion, "k3s")) {
-			continue // Of a worker without a config of its own, such as a pool's, only its Node tells whether it runs k3s.
+		} else if !IsServer(machine) && !runsK3s(machine) {
+			continue
 		}
 		m, err := targets.describe(ctx, machine, config)
 		if err != nil {

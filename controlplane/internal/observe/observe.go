@@ -17,9 +17,11 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/keyring"
+	"github.com/kthrees/cluster-api-k3s/internal/kubeconfig"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
@@ -38,7 +40,8 @@ type Observer struct {
 	// ClusterIndex finds cached objects by their cluster. It is empty for a live Observer.
 	ClusterIndex string
 	// DryRun tries out a new server's objects, and stores none. Only a live Observer has it.
-	DryRun client.Writer
+	DryRun  client.Writer
+	Gateway *links.Gateway
 }
 
 func (v Observer) isLive() bool { return v.ClusterIndex == "" }
@@ -73,6 +76,9 @@ type Observation struct {
 	CloudConfigProblem *plan.Why
 	// Values holds what the sources of the nodes' wanted specs give.
 	Values k3sconfig.Values
+	Link   Link
+	// Proxy is the one that the cluster's kubeconfig should have.
+	Proxy kubeconfig.Proxy
 }
 
 // Observe reads all that the management cluster knows. The Cluster may be nil.
@@ -103,7 +109,9 @@ func (v Observer) Observe(ctx context.Context, controlPlane *controlplanev1.KThr
 	}
 
 	o.observeRequest()
-	for _, step := range []func(context.Context, *Observation) error{v.observeSecrets, v.observeServers, v.observeProcedures, v.observeNodes, v.observeDeliveries, v.observeNewServer} {
+	for _, step := range []func(context.Context, *Observation) error{
+		v.observeSecrets, v.observeServers, v.observeLink, v.observeProxy, v.observeProcedures, v.observeNodes, v.observeDeliveries, v.observeNewServer,
+	} {
 		if err := step(ctx, o); err != nil {
 			return nil, err
 		}
@@ -161,6 +169,9 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 	}
 	if known := o.Keyring.ServerPasswords(); len(o.Keyring.Next.Passwords) > 0 && len(known) > 1 {
 		target.EarlierPassword = known[1]
+	}
+	if f.Link.Routed && len(f.Servers) > 0 {
+		target.AskSite = o.askSite
 	}
 	if p.Datastore == k3sconfig.SQLite {
 		target.InnerAPI = innerAPIAddress(&f.Spec)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,7 @@ import (
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
+	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/records"
@@ -105,6 +107,15 @@ func (v Observer) observeSecrets(ctx context.Context, o *Observation) error {
 		s.Procedures = optional(records.ProcedureRecord, func() { f.Procedures.Record, err = records.Procedures(ctx, store) })
 		s.Keyring = optional(records.KeyringSecret, func() { o.Keyring, err = records.Keyring(ctx, store) })
 	}
+	// A live read is spared too, unless the cluster has or has had the link.
+	if !v.isLive() || IsLinked(o.ControlPlane) || slices.ContainsFunc(o.Servers, hasEntry) || slices.ContainsFunc(o.Workers, hasEntry) {
+		s.Link = optional(records.LinkRecord, func() {
+			var record link.Record
+			if record, err = records.Link(ctx, store); err == nil {
+				o.Link.Record = &record
+			}
+		})
+	}
 	o.ServerCA, err = store.Authority(ctx, credentials.ServerCA)
 	s.ServerCA = describe(credentials.ServerCA)
 	o.ClientCA, err = store.Authority(ctx, credentials.ClientCA)
@@ -152,7 +163,7 @@ func SecretNames(controlPlane *controlplanev1.KThreesControlPlane) []string {
 		return nil
 	}
 	names := credentials.SecretNames(cluster)
-	for _, purpose := range []credentials.Purpose{credentials.OperationRecord, credentials.UpdateRecord, records.ProcedureRecord, records.KeyringSecret} {
+	for _, purpose := range []credentials.Purpose{credentials.OperationRecord, credentials.UpdateRecord, records.ProcedureRecord, records.KeyringSecret, records.LinkRecord} {
 		names = append(names, credentials.SecretName(cluster, purpose))
 	}
 	return names

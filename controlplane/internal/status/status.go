@@ -44,6 +44,7 @@ type Facts struct {
 	Drift     map[string][]string
 	Updates   Updates
 	Procedure decision.Procedure
+	Link      decision.Link
 }
 
 // Delivery is how spec.cloudConfig has fared.
@@ -68,6 +69,7 @@ func SetControlPlane(controlPlane *controlplanev1.KThreesControlPlane, f Facts) 
 		f.setRecovery(controlPlane)
 		f.setUpdates(controlPlane)
 		f.setOperation(controlPlane)
+		f.setLink(controlPlane)
 		controlPlane.Status.Datastore = f.State.DatastoreKind().String()
 	}
 	all := count(f.Machines)

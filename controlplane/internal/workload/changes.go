@@ -77,7 +77,7 @@ func (t Target) Defragment(ctx context.Context, member plan.Member) (after plan.
 	// Connections are tried one after the other, and the order is sent only once.
 	for attempt, sent := 0, false; attempt < attempts && !sent; attempt++ {
 		ctx, cancel := context.WithTimeout(ctx, defragmentationTimeout)
-		unanswered := time.AfterFunc(stepTimeout, cancel)
+		unanswered := time.AfterFunc(t.allow(stepTimeout), cancel)
 		after, err = askMember(ctx, route, host, func(etcd session) (plan.Database, error) {
 			if status, err := etcd.status(ctx); err != nil || status.id != member.ID {
 				return plan.Database{}, cmp.Or(err, errors.New("another member has its address"))
@@ -119,7 +119,7 @@ func (t Target) change(ctx context.Context, hosts []string, do func(context.Cont
 	if t.egress == egressTunnelled {
 		hosts = loopback
 	}
-	_, err = firstAnswer(ctx, attempts, func(ctx context.Context, attempt int) (struct{}, error) {
+	_, err = firstAnswer(ctx, t, attempts, func(ctx context.Context, attempt int) (struct{}, error) {
 		return askMember(ctx, route, hosts[attempt%len(hosts)], func(etcd session) (struct{}, error) {
 			return struct{}{}, do(ctx, etcd.Client)
 		})

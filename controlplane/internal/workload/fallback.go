@@ -45,8 +45,8 @@ func (t Target) fallbackMembers(ctx context.Context, nodes []corev1.Node, now ti
 	}
 	// The supervisor would go by a client certificate, and an administrator may not read this path.
 	config.Certificates, config.GetClientCertificate = nil, nil
-	members, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) ([]plan.Member, error) {
-		return withHTTP(config, func(client *http.Client) ([]plan.Member, error) { return t.databaseInfo(ctx, client) })
+	members, err := firstAnswer(ctx, t, attempts, func(ctx context.Context, _ int) ([]plan.Member, error) {
+		return withHTTP(t, config, func(client *http.Client) ([]plan.Member, error) { return t.databaseInfo(ctx, client) })
 	})
 	if err != nil && t.EarlierPassword != "" {
 		t.ServerPassword, t.EarlierPassword = t.EarlierPassword, ""

@@ -41,7 +41,7 @@ func (t Target) shownExpiry(ctx context.Context, name string, addresses []string
 		return time.Time{}, err
 	}
 	config = &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: config.RootCAs, ServerName: name}
-	return firstAnswer(ctx, max(2, len(addresses)), func(ctx context.Context, attempt int) (time.Time, error) {
+	return firstAnswer(ctx, t, max(2, len(addresses)), func(ctx context.Context, attempt int) (time.Time, error) {
 		conn, err := t.tunnel(ctx, addresses[attempt%len(addresses)])
 		if err != nil {
 			return time.Time{}, err

@@ -58,7 +58,7 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 	var noted []uint64
 	// The addresses get past a server that is still behind the endpoint although its member is gone.
 	hosts := slices.Concat(loopback[:1], r.target.Addresses, loopback[1:3])
-	found, err = firstAnswer(ctx, max(attempts, len(hosts)), func(ctx context.Context, attempt int) (membership, error) {
+	found, err = firstAnswer(ctx, r.target, max(attempts, len(hosts)), func(ctx context.Context, attempt int) (membership, error) {
 		host := hosts[attempt%len(hosts)]
 		if !slices.Contains(loopback, host) && !mayDial() {
 			host = loopback[0]
@@ -129,7 +129,7 @@ func (r *directRoute) find(ctx context.Context, id uint64, addresses []string) s
 	var probes sync.WaitGroup
 	for i, address := range addresses {
 		probes.Go(func() {
-			status, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
+			status, err := firstAnswer(ctx, r.target, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
 				return askMember(ctx, r, address, func(etcd session) (memberStatus, error) { return etcd.status(ctx) })
 			})
 			if err == nil && status.id == id {
@@ -148,7 +148,7 @@ func (r *directRoute) find(ctx context.Context, id uint64, addresses []string) s
 func (r *directRoute) checkHealth(ctx context.Context, member *plan.Member, corrupt bool) {
 	var asked atomic.Bool
 	id, address := member.ID, member.Address
-	status, err := firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
+	status, err := firstAnswer(ctx, r.target, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
 		status, err := askMember(ctx, r, address, func(etcd session) (memberStatus, error) {
 			status, err := etcd.status(ctx)
 			if err == nil && !corrupt {

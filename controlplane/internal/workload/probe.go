@@ -71,7 +71,14 @@ func (t Target) probe(ctx context.Context) findings {
 	if apiErr != nil {
 		found.NodesUnreadable = plan.Because(plan.APIServerUnreachableReason, "The API server at %s does not answer: %s", t.Admin.Host, cause(apiErr))
 	}
+	if apiErr != nil && t.AskSite != nil && !refusesCredentials(apiErr) {
+		asking, cancel := context.WithTimeout(ctx, 2*stepTimeout)
+		found.Site = t.AskSite(asking)
+		cancel()
+	}
 	switch route, routeFails := errors.AsType[*routeError](etcdErr); {
+	case t.Datastore != k3sconfig.Etcd && apiErr != nil:
+		found.Etcd.Outage = outageOf(apiErr, false)
 	case t.Datastore != k3sconfig.Etcd:
 	case etcdErr == nil:
 		found.addMembership(etcd, answer.nodes)
@@ -101,15 +108,21 @@ func (f *findings) addMembership(etcd membership, nodes []corev1.Node) {
 }
 
 func (f *findings) addOutage(apiErr error, leaderless bool) {
-	f.Etcd.Outage = plan.NoAnswer
+	f.Etcd.Outage = outageOf(apiErr, leaderless)
 	f.Etcd.Unreadable = plan.Because(plan.APIServerUnreachableReason, "%s. Nothing is changed until it does", f.NodesUnreadable.Message)
+	if leaderless {
+		f.Etcd.Unreadable = plan.Because(plan.QuorumLostReason, "etcd has no leader, so most of its voters are down or cut off. Nothing is changed until their hosts are back")
+	}
+}
+
+func outageOf(apiErr error, leaderless bool) plan.Outage {
 	switch {
 	case leaderless:
-		f.Etcd.Outage = plan.NoLeader
-		f.Etcd.Unreadable = plan.Because(plan.QuorumLostReason, "etcd has no leader, so most of its voters are down or cut off. Nothing is changed until their hosts are back")
+		return plan.NoLeader
 	case refusesCredentials(apiErr):
-		f.Etcd.Outage = plan.Unauthorized
+		return plan.Unauthorized
 	}
+	return plan.NoAnswer
 }
 
 // readAPI asks all its questions on one connection, since a handshake costs more than any of them.

@@ -46,7 +46,7 @@ func put[T any](ctx context.Context, t Target, password, path string, request T)
 	}
 	question.SetBasicAuth("server", password)
 	question.Header.Set("Content-Type", "application/json")
-	_, err = withHTTP(tlsConfig, func(client *http.Client) (none struct{}, err error) {
+	_, err = withHTTP(t, tlsConfig, func(client *http.Client) (none struct{}, err error) {
 		response, err := client.Do(question)
 		if err != nil {
 			return none, fmt.Errorf("k3s does not answer at %s: %s", t.Admin.Host, cause(err))

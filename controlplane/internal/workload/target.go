@@ -13,6 +13,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
@@ -22,6 +24,8 @@ const (
 	stepTimeout = 6 * time.Second
 	// hedgeDelay is how long an attempt has before the next starts beside it.
 	hedgeDelay = 750 * time.Millisecond
+	// slowness multiplies both for a cluster behind a proxy or a link, where a question takes up to ten round trips of a bad line.
+	slowness = 3
 	// attempts lets a balancer's rotation get past the servers that a healthy cluster can have down.
 	attempts = 4
 )
@@ -52,6 +56,9 @@ type Target struct {
 	WantsSecrets   []string
 	WantsEtcdProxy bool
 
+	// AskSite is nil unless the cluster is reached over its link. It is called if the API server does not answer.
+	AskSite func(context.Context) *probe.Site
+
 	// egress is what the last probe found.
 	egress egress
 	// stalledLeases is the version at which the cluster watcher saw the API servers' Leases stop, or empty.
@@ -62,10 +69,18 @@ type Target struct {
 	parsedTLS *tls.Config
 }
 
+// allow gives the time for something that takes this long on a direct route.
+func (t Target) allow(direct time.Duration) time.Duration {
+	if t.Admin.Proxy != nil {
+		return slowness * direct
+	}
+	return direct
+}
+
 // firstAnswer asks several times, on a new connection each time, and gives the first success or every error.
 // A removed or cut-off server can stay behind the endpoint, where it hangs or answers with errors.
-func firstAnswer[T any](ctx context.Context, count int, ask func(ctx context.Context, attempt int) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+func firstAnswer[T any](ctx context.Context, t Target, count int, ask func(ctx context.Context, attempt int) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, t.allow(stepTimeout))
 	defer cancel()
 	type outcome struct {
 		answer T
@@ -81,7 +96,7 @@ func firstAnswer[T any](ctx context.Context, count int, ask func(ctx context.Con
 				outcomes <- outcome{answer, err}
 			}(started)
 			started++
-			hedge = time.After(hedgeDelay)
+			hedge = time.After(t.allow(hedgeDelay))
 		}
 		select {
 		case o := <-outcomes:
@@ -97,8 +112,8 @@ func firstAnswer[T any](ctx context.Context, count int, ask func(ctx context.Con
 }
 
 // withHTTP lends a client that has a connection of its own.
-func withHTTP[T any](config *tls.Config, use func(*http.Client) (T, error)) (T, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}
+func withHTTP[T any](t Target, config *tls.Config, use func(*http.Client) (T, error)) (T, error) {
+	transport := &http.Transport{Proxy: proxydial.OrEnvironment(t.Admin.Proxy), TLSClientConfig: config}
 	defer transport.CloseIdleConnections()
 	return use(&http.Client{Transport: transport})
 }
@@ -110,8 +125,8 @@ func askAPIServer[T any](ctx context.Context, t Target, ask func(context.Context
 	if err != nil {
 		return none, err
 	}
-	return firstAnswer(ctx, attempts, func(ctx context.Context, _ int) (T, error) {
-		return withHTTP(tlsConfig, func(anonymous *http.Client) (T, error) {
+	return firstAnswer(ctx, t, attempts, func(ctx context.Context, _ int) (T, error) {
+		return withHTTP(t, tlsConfig, func(anonymous *http.Client) (T, error) {
 			httpClient, err := t.httpClient(anonymous.Transport)
 			if err != nil {
 				return none, err

@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
@@ -33,11 +35,18 @@ type clusterWatcher struct {
 	stop    context.CancelFunc
 }
 
+// sameKubeconfig compares the proxies by their URLs, since no two functions are equal.
+func sameKubeconfig(a, b *rest.Config) bool {
+	plainA, plainB := *a, *b
+	plainA.Proxy, plainB.Proxy = nil, nil
+	return reflect.DeepEqual(plainA, plainB) && proxydial.Text(a.Proxy) == proxydial.Text(b.Proxy)
+}
+
 // Watch keeps a watcher on a cluster, or ends it if there is no target.
 func (p *Prober) Watch(request ctrl.Request, target *Target) {
 	p.locked(request, func(c *cluster) {
 		if old := c.watcher; old != nil {
-			if target != nil && old.target.Datastore == target.Datastore && reflect.DeepEqual(old.target.Admin, target.Admin) {
+			if target != nil && old.target.Datastore == target.Datastore && sameKubeconfig(old.target.Admin, target.Admin) {
 				return
 			}
 			old.stop()
@@ -70,8 +79,8 @@ func (w *clusterWatcher) connect(ctx context.Context) {
 		return
 	}
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, ForceAttemptHTTP2: true,
-		TLSHandshakeTimeout: stepTimeout, ResponseHeaderTimeout: stepTimeout, IdleConnTimeout: 2 * checkInterval,
+		Proxy: proxydial.OrEnvironment(w.target.Admin.Proxy), TLSClientConfig: config, ForceAttemptHTTP2: true,
+		TLSHandshakeTimeout: w.target.allow(stepTimeout), ResponseHeaderTimeout: w.target.allow(stepTimeout), IdleConnTimeout: 2 * checkInterval,
 	}
 	defer transport.CloseIdleConnections()
 	if w.follow(ctx, transport) != nil {
@@ -95,7 +104,7 @@ func (w *clusterWatcher) follow(ctx context.Context, transport http.RoundTripper
 	if err != nil {
 		return err
 	}
-	leases, err := checkLeases(ctx, core)
+	leases, err := w.checkLeases(ctx, core)
 	if err != nil {
 		return err
 	}
@@ -121,7 +130,7 @@ func (w *clusterWatcher) follow(ctx context.Context, transport http.RoundTripper
 		case <-time.After(checkInterval):
 		}
 		before := leases
-		if leases, err = checkLeases(ctx, core); err != nil {
+		if leases, err = w.checkLeases(ctx, core); err != nil {
 			return err
 		}
 		w.expect(func(c *cluster) bool {
@@ -136,8 +145,8 @@ func (w *clusterWatcher) follow(ctx context.Context, transport http.RoundTripper
 	}
 }
 
-func checkLeases(ctx context.Context, core corev1client.CoreV1Interface) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+func (w *clusterWatcher) checkLeases(ctx context.Context, core corev1client.CoreV1Interface) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, w.target.allow(stepTimeout))
 	defer cancel()
 	return leasesVersion(ctx, core)
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // maxOutput keeps a node from filling the manager's memory.
-const maxOutput = 1 << 20
+const maxOutput = 2 << 20
 
 type boundedBuffer struct{ content bytes.Buffer }
 
@@ -30,8 +30,8 @@ func (b *boundedBuffer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// Run implements carrier.Host. The Pod shares the host's processes and network, so only its mounts are left to enter.
-func (h *Host) Run(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error) {
+// Exec implements carrier.Shell. The Pod shares the host's processes and network, so only its mounts are left to enter.
+func (h *Host) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]byte, error) {
 	directories := programDirectories(h.facts.DataDir)
 	nsenter := path.Join(directories[h.missedNsenter%len(directories)], "current/bin/nsenter")
 	address := h.api.RESTClient().Post().Namespace(metav1.NamespaceSystem).Resource("pods").Name(podName(h.node)).SubResource("exec").

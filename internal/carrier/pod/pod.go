@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kthrees/cluster-api-k3s/internal/carrier"
+	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
 )
 
 const (
@@ -42,7 +43,7 @@ type Host struct {
 func New(admin *rest.Config, node string) (*Host, error) {
 	h := &Host{config: rest.CopyConfig(admin), node: node}
 	// Transports with a proxy function are not shared. With HTTP/1.1, a request that hangs takes only its own connection with it.
-	h.config.Proxy, h.config.NextProtos, h.config.QPS, h.config.WarningHandler = http.ProxyFromEnvironment, []string{"http/1.1"}, -1, rest.NoWarnings{}
+	h.config.Proxy, h.config.NextProtos, h.config.QPS, h.config.WarningHandler = proxydial.OrEnvironment(admin.Proxy), []string{"http/1.1"}, -1, rest.NoWarnings{}
 	var err error
 	if h.httpClient, err = rest.HTTPClientFor(h.config); err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (h *Host) Close() { utilnet.CloseIdleConnectionsFor(h.httpClient.Transport)
 
 func (h *Host) pods() corev1client.PodInterface { return h.api.Pods(metav1.NamespaceSystem) }
 
-// Open implements carrier.Host.
+// Open implements carrier.Shell.
 func (h *Host) Open(ctx context.Context) (carrier.HostFacts, error) {
 	if h.facts != (carrier.HostFacts{}) {
 		return h.facts, nil
@@ -139,7 +140,7 @@ func (o *opening) systemRegistry(ctx context.Context) string {
 	return argument(&servers.Items[0], "--system-default-registry")
 }
 
-// Leave implements carrier.Host. It does not wait for the kubelet, which may be down.
+// Leave implements carrier.Shell. It does not wait for the kubelet, which may be down.
 func (h *Host) Leave(ctx context.Context) error {
 	h.facts = carrier.HostFacts{}
 	if err := h.pods().Delete(ctx, podName(h.node), metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}); !apierrors.IsNotFound(err) {

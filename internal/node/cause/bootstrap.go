@@ -2,7 +2,6 @@ package cause
 
 import (
 	"regexp"
-	"strings"
 )
 
 // Mismatch is a way in which a server's credentials differ from those in its datastore, and keep k3s from starting.
@@ -27,8 +26,7 @@ var (
 // MismatchIn reads the end of k3s's log. It looks no further back than the last start but one,
 // since a host that boots with a wrong clock gets old lines for new ones.
 func MismatchIn(log string) Mismatch {
-	runs := strings.Split(log, `level=info msg="Starting k3s v`)
-	switch recent := strings.Join(runs[max(0, len(runs)-2):], "\n"); {
+	switch recent := LastRuns(log, 2); {
 	case otherToken.MatchString(recent):
 		return OtherToken
 	case newerPasswords.MatchString(recent):

@@ -35,14 +35,19 @@ type Release struct {
 	client *http.Client
 }
 
+// ProxyOf reads the proxy from a service's variables.
+func ProxyOf(variables map[string]string) *httpproxy.Config {
+	get := func(name string) string { return cmp.Or(variables[name], variables[strings.ToLower(name)]) }
+	return &httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}
+}
+
 // New takes the proxy from the given variables, and not from this process's own.
 func New(address string, variables map[string]string) (*Release, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, errors.New("the address of the release is not an HTTP or HTTPS URL")
 	}
-	get := func(name string) string { return cmp.Or(variables[name], variables[strings.ToLower(name)]) }
-	proxy := (&httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}).ProxyFunc()
+	proxy := ProxyOf(variables).ProxyFunc()
 	transport := &http.Transport{
 		Proxy: func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
 		// A range counts the bytes of the file itself.

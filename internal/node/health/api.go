@@ -118,3 +118,17 @@ func (c Checker) node(ctx context.Context) (object, error) {
 func (c Checker) lease(ctx context.Context) (object, error) {
 	return c.read(ctx, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/"+c.NodeName)
 }
+
+// Serves reports whether the API server that kubelet uses is ready.
+func (c Checker) Serves(ctx context.Context) bool {
+	server, config, err := c.credentials()
+	if err != nil {
+		return false
+	}
+	response, err := get(ctx, server+"/readyz", config)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}

@@ -55,6 +55,10 @@ func (o OpenRC) Find(server bool) (K3s, error) {
 		if match := openRCCommand.FindSubmatch(script); match != nil {
 			name := filepath.Base(path)
 			k3s := K3s{Name: name, Binary: string(match[1]), OtherRuntime: namesOtherRuntime(string(script)), Overrides: overridesIn(withoutComments(script))}
+			if _, arguments, found := strings.Cut(string(script), "command_args="); found {
+				arguments, _, _ = strings.Cut(arguments, ">>")
+				k3s.DataDir = dataDirIn(arguments)
+			}
 			if file := "/etc/rancher/k3s/" + name + ".env"; strings.Contains(string(script), file) {
 				k3s.EnvironmentFile = file
 			}
@@ -117,6 +121,11 @@ func (o OpenRC) Log(name, position string) (string, error) {
 	start = max(start, size-4<<20)
 	text, err := io.ReadAll(io.NewSectionReader(file, start, size-start))
 	return string(text), err
+}
+
+// Tail gives the last lines of a service's log.
+func (o OpenRC) Tail(name string, lines int) (string, error) {
+	return LastLines(o.logPath(name), lines)
 }
 
 // UpdaterDirectory is where Launch writes.

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +28,8 @@ type K3s struct {
 	Binary string `json:"binary"`
 	// EnvironmentFile is empty if the service reads none.
 	EnvironmentFile string `json:"environmentFile,omitempty"`
+	// DataDir is empty unless the command line names one.
+	DataDir string `json:"dataDir,omitempty"`
 	// OtherRuntime is true if the command line turns k3s's own containerd off.
 	OtherRuntime bool `json:"otherRuntime,omitempty"`
 	// Overrides has the names, between spaces, that Overridden looks for.
@@ -73,6 +77,36 @@ func binaryIn(command string) string {
 		}
 	}
 	return ""
+}
+
+var dataDirFlag = regexp.MustCompile(`[\s'"](?:--data-dir|-d)[=\s'"\\]+(/[^\s'";]*)`)
+
+func dataDirIn(command string) string {
+	if match := dataDirFlag.FindStringSubmatch(command); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// LastLines gives the end of a file, of which it reads at most a mebibyte.
+func LastLines(path string, lines int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	const most = 1 << 20
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(io.NewSectionReader(file, max(0, size-most), most))
+	all := slices.Collect(strings.Lines(string(text)))
+	// A line that is cut may begin in the middle of a credential, which could not be recognized.
+	if size > most && len(all) > 0 {
+		all = all[1:]
+	}
+	return strings.Join(all[max(0, len(all)-lines):], ""), err
 }
 
 func namesOtherRuntime(command string) bool {

@@ -67,7 +67,7 @@ func (s Systemd) Find(server bool) (K3s, error) {
 			return K3s{}, err
 		}
 		_, command, _ := strings.Cut(strings.Join(values["ExecStart"], " "), "argv[]=")
-		c := candidate{K3s{Name: name, Binary: binaryIn(command), OtherRuntime: namesOtherRuntime(command)}, strings.HasPrefix(strings.Join(values["ActiveState"], ""), "activ")}
+		c := candidate{K3s{Name: name, Binary: binaryIn(command), DataDir: dataDirIn(command), OtherRuntime: namesOtherRuntime(command)}, strings.HasPrefix(strings.Join(values["ActiveState"], ""), "activ")}
 		definition := append(values["Environment"], command)
 		for _, file := range values["EnvironmentFiles"] {
 			file, _, _ = strings.Cut(file, " (ignore_errors=")
@@ -123,6 +123,11 @@ func (Systemd) Log(name, position string) (string, error) {
 		log.WriteString(lines[len(lines)-1-i] + "\n")
 	}
 	return log.String(), err
+}
+
+// Tail gives the last lines of a service's log.
+func (Systemd) Tail(name string, lines int) (string, error) {
+	return run("journalctl", "--unit", name+".service", "--lines="+strconv.Itoa(lines), "--output=cat", "--all", "--no-pager", "--quiet")
 }
 
 // UpdaterDirectory is where Launch writes.

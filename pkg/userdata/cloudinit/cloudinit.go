@@ -32,6 +32,9 @@ func Encode(document userdata.Document) ([]byte, error) {
 	for _, command := range document.FirstCommands {
 		commands = append(commands, w.scalar(command))
 	}
+	if document.LinkCommand != nil {
+		commands = append(commands, w.scalar(*document.LinkCommand))
+	}
 	for _, file := range document.Files {
 		entry, followUps := w.file(file)
 		files = append(files, entry)

@@ -73,6 +73,9 @@ func Encode(document userdata.Document) ([]byte, error) {
 		}
 	}
 	var script strings.Builder
+	if document.LinkCommand != nil {
+		commands = slices.Insert(commands, 0, *document.LinkCommand)
+	}
 	for _, command := range append(commands, document.Commands...) {
 		if command.IsTemplate() {
 			return nil, fmt.Errorf("a command %w", ErrTemplate)

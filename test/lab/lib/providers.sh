@@ -6,7 +6,7 @@ install_providers() {
 	local key name
 	say "Building KThrees"
 	quietly make -C "$REPOSITORY" images release ARCHS="$ARCH" IMAGE_DIR="$STATE/images" RELEASE_DIR="$STATE/release"
-	key=$(cat "$STATE"/images/*-manager-"$ARCH".tar "$STATE"/release/*-k3s/*/*.yaml | digest)
+	key=$(cat "$STATE"/images/*-manager-"$ARCH".tar "$STATE"/release/*-k3s/*/*.yaml - <<<"${KTHREES_GATEWAY_URL:-}" | digest)
 	[[ $(recall providers) != "$key" ]] || return 0
 
 	remember providers incomplete

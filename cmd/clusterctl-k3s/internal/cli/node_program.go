@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kthrees/cluster-api-k3s/internal/carrier/byhand"
+	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
 
 const (
@@ -50,6 +52,27 @@ func (m management) nodeProgram(ctx context.Context, file, architecture string) 
 		return nil, fmt.Errorf("--node-program: %s is built for %s, and the server is %s", file, builtFor, architecture)
 	}
 	return program, nil
+}
+
+// withPrograms lends a directory that holds kthrees-node for a Machine whose status describes its Node.
+func (m management) withPrograms(ctx context.Context, machine *clusterv1.Machine, programFile string, use func(programs string) error) error {
+	architecture := machine.Status.NodeInfo.Architecture
+	if _, known := nodeplan.ReleaseFiles(architecture); !known {
+		return fmt.Errorf("the architecture of Machine %s is %q, and kthrees-node runs on amd64, arm64 and arm", machine.Name, architecture)
+	}
+	program, err := m.nodeProgram(ctx, programFile, architecture)
+	if err != nil {
+		return err
+	}
+	programs, err := os.MkdirTemp("", "kthrees-node-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(programs)
+	if err := os.WriteFile(filepath.Join(programs, architecture), program, 0o600); err != nil {
+		return err
+	}
+	return use(programs)
 }
 
 func (m management) managersNodeProgram(ctx context.Context, architecture string) ([]byte, error) {

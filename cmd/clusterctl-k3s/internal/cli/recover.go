@@ -9,14 +9,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/carrier/byhand"
+	"github.com/kthrees/cluster-api-k3s/internal/link"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
@@ -28,6 +32,8 @@ const resetStep = "ResetEtcd"
 type recovery struct {
 	from, output, programFile, architecture, nodeName string
 	confirmed, waits                                  bool
+	// linked is true if the survivor may be reached without a person.
+	linked bool
 }
 
 func recoverCommand() *cobra.Command {
@@ -55,44 +61,46 @@ func (r *recovery) run(ctx context.Context, command *cobra.Command, m management
 	if err != nil {
 		return err
 	}
-	// All that the file needs is gathered first, so that no recovery begins for which there can be none.
-	reset, err := r.prepare(ctx, m, cluster, controlPlane, servers)
+	survivor, err := findServer(servers, "from", r.from)
 	if err != nil {
 		return err
 	}
+	prepare := sync.OnceValues(func() (byhand.Reset, error) { return r.prepare(ctx, m, cluster, controlPlane, survivor) })
+	// Without a link, all that the file needs is gathered first, so that no recovery begins for which there can be none.
+	if r.linked = survivor.Annotations[link.Annotation] != ""; !r.linked {
+		if _, err := prepare(); err != nil {
+			return err
+		}
+	}
+	request := &requested{what: "recovery"}
 
 	operation, asked := runningOperation(controlPlane), controlPlane.Spec.Recover
 	if operation != nil && asked != nil && *asked == (controlplanev1.Recover{ID: operation.ID, From: r.from}) {
-		reset.RequestID = asked.ID
+		request.id = asked.ID
 		fmt.Fprintf(out, "Recovery %s from %s is under way, so no new one is asked for.\n", asked.ID, r.from)
 	} else {
-		describeRecovery(out, cluster, r.from, servers)
+		describeRecovery(out, cluster, r.from, servers, r.linked)
 		describeInterruption(out, controlPlane)
 		if err := confirm(command, cluster, r.confirmed); err != nil {
 			return err
 		}
-		reset.RequestID = newRequestID()
+		request.id = newRequestID()
 		if err := m.ask(ctx, cluster, m.unpaused("recovery"), func(asking *controlplanev1.KThreesControlPlane) error {
-			asking.Spec.Recover = &controlplanev1.Recover{ID: reset.RequestID, From: r.from}
+			asking.Spec.Recover = &controlplanev1.Recover{ID: request.id, From: r.from}
 			return nil
 		}); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "Asked for recovery %s.\n", reset.RequestID)
+		fmt.Fprintf(out, "Asked for recovery %s.\n", request.id)
 	}
 
-	request := &requested{what: "recovery", id: reset.RequestID}
-	if err := r.handOver(ctx, out, m, request, reset); err != nil || !r.waits {
+	if err := r.handOver(ctx, out, m, cluster, request, prepare); err != nil || !r.waits {
 		return err
 	}
 	return m.followOperation(ctx, out, cluster, request)
 }
 
-func (r *recovery) prepare(ctx context.Context, m management, cluster string, controlPlane *controlplanev1.KThreesControlPlane, servers []clusterv1.Machine) (reset byhand.Reset, err error) {
-	machine, err := findServer(servers, "from", r.from)
-	if err != nil {
-		return reset, err
-	}
+func (r *recovery) prepare(ctx context.Context, m management, cluster string, controlPlane *controlplanev1.KThreesControlPlane, machine *clusterv1.Machine) (reset byhand.Reset, err error) {
 	object := &clusterv1.Cluster{}
 	if err := m.Get(ctx, m.key(cluster), object); err != nil {
 		return reset, err
@@ -116,9 +124,13 @@ func (r *recovery) prepare(ctx context.Context, m management, cluster string, co
 	return reset, err
 }
 
-func describeRecovery(out io.Writer, cluster, from string, servers []clusterv1.Machine) {
+func describeRecovery(out io.Writer, cluster, from string, servers []clusterv1.Machine, linked bool) {
 	fmt.Fprintf(out, "Cluster %s goes on from the data of Machine %s, which becomes etcd's only member at the address that it has now.\n", cluster, from)
-	fmt.Fprintln(out, "This command writes a file, which you must run as root on that host.")
+	if linked {
+		fmt.Fprintln(out, "If its link is up, that happens at once. Otherwise this command writes a file, which you must run as root on that host.")
+	} else {
+		fmt.Fprintln(out, "This command writes a file, which you must run as root on that host.")
+	}
 	if len(servers) == 1 {
 		fmt.Fprintln(out, "It is the only server, so this repairs a changed address, and no Machine is deleted.")
 		return
@@ -133,16 +145,17 @@ func describeRecovery(out io.Writer, cluster, from string, servers []clusterv1.M
 }
 
 // handOver writes the file once the controller waits for it. Before that, the controller may yet refuse the request.
-func (r *recovery) handOver(ctx context.Context, out io.Writer, m management, request *requested, reset byhand.Reset) error {
+func (r *recovery) handOver(ctx context.Context, out io.Writer, m management, cluster string, request *requested, prepare func() (byhand.Reset, error)) error {
 	var state string
-	err := m.follow(ctx, out, reset.Cluster, request.what, func(controlPlane *controlplanev1.KThreesControlPlane) (string, bool, error) {
+	err := m.follow(ctx, out, cluster, request.what, func(controlPlane *controlplanev1.KThreesControlPlane) (string, bool, error) {
 		progress, done, err := request.progress(controlPlane)
 		if status := controlPlane.Status.Operation; status != nil && status.ID == request.id {
 			if i := slices.IndexFunc(status.Steps, func(step controlplanev1.OperationStep) bool { return step.Name == resetStep }); i >= 0 {
 				state = status.Steps[i].State
 			}
 		}
-		if done || state == running || state == stepDone {
+		needsFile := !r.linked || conditions.GetReason(controlPlane, controlplanev1.OperationSucceededCondition) == procedure.WaitingForResetReason
+		if done || (state == running && needsFile) || state == stepDone {
 			return "", true, err
 		}
 		return progress, false, err
@@ -154,6 +167,11 @@ func (r *recovery) handOver(ctx context.Context, out io.Writer, m management, re
 		fmt.Fprintf(out, "The reset of etcd on %s is done, so no file is needed.\n", r.from)
 		return nil
 	}
+	reset, err := prepare()
+	if err != nil {
+		return fmt.Errorf("the recovery waits for its file, since the link of Machine %s is down: %w", r.from, err)
+	}
+	reset.RequestID = request.id
 	script, err := reset.Script()
 	if err == nil {
 		err = writeExecutable(r.output, script)

@@ -13,6 +13,7 @@ import (
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/manifest"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sversion"
@@ -108,6 +109,9 @@ func (o renderOptions) run(command *cobra.Command) error {
 		fmt.Fprintf(command.ErrOrStderr(), "warning: %s: no Cluster in the file refers to it, so no clusterNetwork is applied\n", document)
 	}
 	in.Cluster.Born = k3sconfig.FixedValues(specOf(servers, file), in.Cluster.Network)
+	if hasLink(servers) {
+		in.Link = make(link.Seed, link.SeedSize).Config([]string{"https://gateway.example.com"}, "default", "machine", strings.Repeat("0", 32), in.Role != k3sconfig.Agent).Marshal()
+	}
 	if o.show == showK3sConfig {
 		// config.yaml takes nothing from these, so their Secrets need not be in the file.
 		node.spec.Files, node.spec.Users = nil, nil
@@ -222,4 +226,16 @@ func specOf(document *manifest.Document, file *manifest.File) *bootstrapv1.KThre
 		return &bootstrapv1.KThreesConfigSpec{}
 	}
 	return nodeOf(document, file, "").spec
+}
+
+// hasLink takes the document of a control plane, or nil.
+func hasLink(servers *manifest.Document) bool {
+	var given *controlplanev1.Link
+	switch obj := ptr.Deref(servers, manifest.Document{}).Object.(type) {
+	case *controlplanev1.KThreesControlPlane:
+		given = obj.Spec.Link
+	case *controlplanev1.KThreesControlPlaneTemplate:
+		given = obj.Spec.Template.Spec.Link
+	}
+	return given != nil && ptr.Deref(given.Enabled, false)
 }

@@ -45,7 +45,7 @@ func restoreCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&request.Snapshot, "snapshot", "", "a name that snapshot list prints, in place of the second argument")
-	flags.BoolVar(&inPlace, "in-place", false, "keep the servers' hosts; the cluster's API must answer")
+	flags.BoolVar(&inPlace, "in-place", false, "keep the servers' hosts; the cluster's API must answer, or every server's link")
 	flags.StringVar(&request.Machine, "machine", "", "with --in-place, the server that has the snapshot on its disk")
 	flags.StringVar(&version, "version", "", "set spec.version too, to return to the snapshot's; a refused request sets it back")
 	flags.BoolVar(request.SaveCurrent, "save-current", true, "take a snapshot first if the cluster still answers")

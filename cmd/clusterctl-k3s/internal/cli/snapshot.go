@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
@@ -77,23 +78,23 @@ func (m management) saveSnapshot(ctx context.Context, cluster, programFile strin
 		return "", err
 	}
 	store := credentials.Store{Reader: m, Cluster: m.key(cluster)}
-	admin, err := store.RESTConfig(ctx)
-	if err != nil {
-		return "", err
-	}
 	// A cluster that is yet to be adopted has no record, and is not on SQLite.
 	record, err := store.Birth(ctx)
 	if unusable, ok := errors.AsType[*credentials.UnusableError](err); err != nil && (!ok || !unusable.Missing) {
 		return "", err
 	}
 	if record != nil && record.Fixed["datastore"] == "sqlite" {
-		return m.saveSQLite(ctx, controlPlane, admin, place, programFile)
+		return m.saveSQLite(ctx, cluster, controlPlane, place, programFile)
 	}
 	password, err := store.Password(ctx, credentials.ServerToken)
 	if err != nil {
 		return "", err
 	}
-	name, err := place.Save(ctx, admin, password, "on-demand")
+	var name string
+	err = m.withAdmin(ctx, cluster, func(admin *rest.Config) error {
+		name, err = place.Save(ctx, admin, password, "on-demand")
+		return err
+	})
 	if err == nil && place == nil {
 		fmt.Fprintln(warnings, "warning: serverConfig.etcdSnapshots.s3 is unset, so the snapshot is only on one server's disk, and is lost with its Machine")
 	}

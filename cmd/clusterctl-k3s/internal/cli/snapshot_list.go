@@ -12,11 +12,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
-	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/snapshots"
 )
 
@@ -44,18 +44,17 @@ func (m management) storedSnapshots(ctx context.Context, cluster string, control
 
 // localSnapshots goes by k3s's records in the workload cluster. Those of a server that is gone are left out.
 func (m management) localSnapshots(ctx context.Context, cluster string, servers []clusterv1.Machine) (all []listedSnapshot, _ error) {
-	admin, err := credentials.Store{Reader: m, Cluster: m.key(cluster)}.RESTConfig(ctx)
-	if err != nil {
-		return nil, err
-	}
-	core, err := corev1client.NewForConfig(admin)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, recordsTimeout)
-	defer cancel()
-	raw, err := core.RESTClient().Get().AbsPath("/apis/k3s.cattle.io/v1/etcdsnapshotfiles").DoRaw(ctx)
-	if err != nil {
+	var raw []byte
+	if err := m.withAdmin(ctx, cluster, func(admin *rest.Config) error {
+		core, err := corev1client.NewForConfig(admin)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(ctx, recordsTimeout)
+		defer cancel()
+		raw, err = core.RESTClient().Get().AbsPath("/apis/k3s.cattle.io/v1/etcdsnapshotfiles").DoRaw(ctx)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	var records struct {
@@ -131,7 +130,7 @@ func (m management) findSnapshot(ctx context.Context, cluster string, controlPla
 	inPlace := ptr.Deref(request.InPlace, false)
 	if inPlace && !slices.ContainsFunc(all, isWanted) {
 		if all, err = m.localSnapshots(ctx, cluster, servers); err != nil {
-			return listedSnapshot{}, fmt.Errorf("a restore in place needs the cluster's API, and the snapshots on its servers cannot be listed: %w", err)
+			return listedSnapshot{}, fmt.Errorf("the snapshots on the cluster's servers cannot be listed: %w. Without the API, only a linked cluster can be restored in place: name the server with --machine", err)
 		}
 	}
 	switch i := slices.IndexFunc(all, isWanted); {

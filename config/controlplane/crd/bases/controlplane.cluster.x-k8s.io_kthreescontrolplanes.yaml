@@ -818,6 +818,41 @@ spec:
                     maxLength: 256
                     type: string
                 type: object
+              kubeconfig:
+                description: Kubeconfig holds settings of the kubeconfig that KThrees
+                  issues for Cluster API and for itself.
+                properties:
+                  proxySecretName:
+                    description: proxySecretName names a Secret whose keys username
+                      and password that proxy asks for.
+                    maxLength: 253
+                    type: string
+                  proxyURL:
+                    description: proxyURL is an http, https or socks5 proxy through
+                      which the management cluster reaches the control-plane endpoint.
+                    maxLength: 512
+                    type: string
+                type: object
+              link:
+                description: Link has each node dial out to the gateway in the management
+                  cluster.
+                properties:
+                  enabled:
+                    description: enabled turns the link on, for new and for running
+                      nodes. It needs the gateway. No Machine is replaced, and k3s
+                      does not restart.
+                    type: boolean
+                  fallbackURLs:
+                    description: |-
+                      fallbackURLs are those of other gateways, which the nodes try when that of this management cluster does not take them.
+                      Name the target's here before clusterctl move.
+                    items:
+                      maxLength: 280
+                      type: string
+                    maxItems: 3
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               machineNaming:
                 description: MachineNaming sets how new Machines are named.
                 properties:
@@ -1620,6 +1655,20 @@ spec:
                 - location
                 - name
                 - time
+                type: object
+              link:
+                description: link is how the link stands, if the cluster has one.
+                properties:
+                  connectedMachines:
+                    description: connectedMachines counts the servers and workers
+                      whose link is up.
+                    format: int32
+                    type: integer
+                  offlineSince:
+                    description: offlineSince is when the site went out of reach.
+                      It is unset while any of its nodes answers.
+                    format: date-time
+                    type: string
                 type: object
               observedGeneration:
                 description: observedGeneration is the generation that this status
@@ -2569,6 +2618,41 @@ spec:
                     maxLength: 256
                     type: string
                 type: object
+              kubeconfig:
+                description: kubeconfig sets how the management cluster reaches a
+                  cluster that has no link.
+                properties:
+                  proxySecretName:
+                    description: proxySecretName names a Secret whose keys username
+                      and password that proxy asks for.
+                    maxLength: 253
+                    type: string
+                  proxyURL:
+                    description: proxyURL is an http, https or socks5 proxy through
+                      which the management cluster reaches the control-plane endpoint.
+                    maxLength: 512
+                    type: string
+                type: object
+              link:
+                description: link has the nodes dial out to the management cluster,
+                  so that a site needs no inbound route, and reports why a boot fails.
+                properties:
+                  enabled:
+                    description: enabled turns the link on, for new and for running
+                      nodes. It needs the gateway. No Machine is replaced, and k3s
+                      does not restart.
+                    type: boolean
+                  fallbackURLs:
+                    description: |-
+                      fallbackURLs are those of other gateways, which the nodes try when that of this management cluster does not take them.
+                      Name the target's here before clusterctl move.
+                    items:
+                      maxLength: 280
+                      type: string
+                    maxItems: 3
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               machineNaming:
                 description: machineNaming sets how new Machines are named.
                 properties:
@@ -3412,6 +3496,20 @@ spec:
                 - location
                 - name
                 - time
+                type: object
+              link:
+                description: link is how the link stands, if the cluster has one.
+                properties:
+                  connectedMachines:
+                    description: connectedMachines counts the servers and workers
+                      whose link is up.
+                    format: int32
+                    type: integer
+                  offlineSince:
+                    description: offlineSince is when the site went out of reach.
+                      It is unset while any of its nodes answers.
+                    format: date-time
+                    type: string
                 type: object
               observedGeneration:
                 description: observedGeneration is the generation that this status

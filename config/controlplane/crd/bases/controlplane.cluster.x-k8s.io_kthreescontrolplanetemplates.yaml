@@ -840,6 +840,43 @@ spec:
                             maxLength: 256
                             type: string
                         type: object
+                      kubeconfig:
+                        description: kubeconfig sets how the management cluster reaches
+                          a cluster that has no link.
+                        properties:
+                          proxySecretName:
+                            description: proxySecretName names a Secret whose keys
+                              username and password that proxy asks for.
+                            maxLength: 253
+                            type: string
+                          proxyURL:
+                            description: proxyURL is an http, https or socks5 proxy
+                              through which the management cluster reaches the control-plane
+                              endpoint.
+                            maxLength: 512
+                            type: string
+                        type: object
+                      link:
+                        description: link has the nodes dial out to the management
+                          cluster, so that a site needs no inbound route, and reports
+                          why a boot fails.
+                        properties:
+                          enabled:
+                            description: enabled turns the link on, for new and for
+                              running nodes. It needs the gateway. No Machine is replaced,
+                              and k3s does not restart.
+                            type: boolean
+                          fallbackURLs:
+                            description: |-
+                              fallbackURLs are those of other gateways, which the nodes try when that of this management cluster does not take them.
+                              Name the target's here before clusterctl move.
+                            items:
+                              maxLength: 280
+                              type: string
+                            maxItems: 3
+                            type: array
+                            x-kubernetes-list-type: set
+                        type: object
                       machineNaming:
                         description: machineNaming sets how new Machines are named.
                         properties:

@@ -1,0 +1,51 @@
+package controller
+
+import (
+	"context"
+
+	"k8s.io/client-go/util/workqueue"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
+)
+
+// linkEvents queues a control plane when one of its nodes' links comes or goes, and all linked ones when the gateway changes.
+func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
+	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+		gateway.Listen(func(change links.Change) {
+			for _, request := range r.concernedBy(ctx, change) {
+				// A site that was silent is asked again as soon as it is back.
+				if latest := r.Prober.Latest(request); change.Up && latest != nil && latest.NodesUnreadable != nil {
+					r.Prober.Expire(request)
+				}
+				queue.Add(request)
+			}
+		})
+		return nil
+	})
+}
+
+func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requests []ctrl.Request) {
+	if change.Machine.Name != "" {
+		machine := &clusterv1.Machine{}
+		if err := r.Client.Get(ctx, change.Machine, machine); err != nil {
+			return nil
+		}
+		return r.controlPlaneOfMember(ctx, machine)
+	}
+	var all controlplanev1.KThreesControlPlaneList
+	if err := r.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the linked control planes")
+	}
+	for i := range all.Items {
+		if observe.IsLinked(&all.Items[i]) {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&all.Items[i])})
+		}
+	}
+	return requests
+}

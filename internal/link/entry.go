@@ -1,0 +1,41 @@
+package link
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Annotation is on each Machine that may open a link. It holds an Entry, and no secret.
+const Annotation = "controlplane.cluster.x-k8s.io/kthrees-link"
+
+// Entry is what the gateway knows of a Machine.
+type Entry struct {
+	// Cluster is the public key of its cluster.
+	Cluster string
+	// ID is random. It keeps a ticket from serving a later Machine of the same name.
+	ID string
+	// Tags vouch for the files that the gateway serves. They are separated by commas.
+	Tags string
+}
+
+var entryPattern = regexp.MustCompile(`^([0-9a-f]{64})\.([0-9a-f]{32})\.([0-9a-f,]{0,1000})$`)
+
+// ParseEntry gives false for a Machine without a well-formed Annotation.
+func ParseEntry(text string) (Entry, bool) {
+	match := entryPattern.FindStringSubmatch(text)
+	if match == nil {
+		return Entry{}, false
+	}
+	return Entry{Cluster: match[1], ID: match[2], Tags: match[3]}, true
+}
+
+func (e Entry) String() string { return e.Cluster + "." + e.ID + "." + e.Tags }
+
+// Entry vouches for the files with these SHA-256 sums.
+func (s Seed) Entry(id string, sums []string) Entry {
+	key, tags := s.NodeKey(id), make([]string, len(sums))
+	for i, sum := range sums {
+		tags[i] = key.Tag(sum)
+	}
+	return Entry{Cluster: s.Cluster(), ID: id, Tags: strings.Join(tags, ",")}
+}

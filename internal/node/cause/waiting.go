@@ -1,0 +1,34 @@
+package cause
+
+import (
+	"regexp"
+	"strconv"
+)
+
+var (
+	start = regexp.MustCompile(`level=info msg="Starting k3s (?:agent )?v`)
+	// waiting matches the lines that k3s repeats while it cannot go on, and does not exit either.
+	waiting = regexp.MustCompile(`level=\w+ msg=("(?:Waiting to retrieve (?:agent configuration|etcd cluster member list)|Waiting for other members|` +
+		`Failed to validate connection to cluster|Failed to test (?:etcd|data store) connection).*")`)
+	refused = regexp.MustCompile(`not authorized|401 Unauthorized|token CA hash does not match|Node password rejected`)
+)
+
+// LastRuns gives a log from one of k3s's last starts on.
+func LastRuns(log string, runs int) string {
+	starts := start.FindAllStringIndex(log, -1)
+	if len(starts) < runs {
+		return log
+	}
+	return log[starts[len(starts)-runs][0]:]
+}
+
+// WaitingLine gives the last line in which a running k3s says what it waits for, or "". isRefused is true if waiting will not help.
+func WaitingLine(log string) (line string, isRefused bool) {
+	matches := waiting.FindAllStringSubmatch(LastRuns(log, 1), -1)
+	if len(matches) == 0 {
+		return "", false
+	}
+	quoted, _ := strconv.QuotedPrefix(matches[len(matches)-1][1])
+	line, _ = strconv.Unquote(quoted)
+	return line, refused.MatchString(line)
+}
