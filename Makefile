@@ -40,7 +40,7 @@ demo-down: ## Remove the lab and its clusters
 
 ##@ Test
 
-.PHONY: test test-env e2e bench bench-fleet
+.PHONY: test test-env e2e bench bench-fleet bench-link
 test: ## Run the unit and integration tests
 	exports=$$($(LAB) test-env) && eval "$$exports" && go test ./...
 	go -C hack/tools test ./...
@@ -65,6 +65,9 @@ bench: ## Measure the pace on real k3s, then fleets of 100 and 1,000 clusters; w
 
 bench-fleet: ## Measure the fleets alone; BENCH=--help lists the options
 	exports=$$($(LAB) test-env) && eval "$$exports" && go -C test/bench run . $(BENCH)
+
+bench-link: ## Measure a gateway with 10,000 links, and a resident node; writes out/bench-link.json
+	exports=$$($(LAB) test-env) && eval "$$exports" && go -C test/benchlink run . $(BENCH)
 
 ##@ Develop
 

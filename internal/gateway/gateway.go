@@ -80,14 +80,14 @@ func (g *Gateway) Serve(ctx context.Context, public, inner net.Listener) error {
 	inside.HandleFunc("GET "+link.EventsPath, g.serveEvents)
 	inside.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 
-	public = tls.NewListener(&pacedListener{public, rate.NewLimiter(g.Limits.AcceptRate, int(g.Limits.AcceptRate))}, &tls.Config{
+	public = tls.NewListener(&pacedListener{public, ctx, rate.NewLimiter(g.Limits.AcceptRate, max(1, int(g.Limits.AcceptRate)))}, &tls.Config{
 		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"},
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &g.Identity.Load().Certificate, nil },
 	})
 	ended := make(chan error, 2)
 	for listener, handler := range map[net.Listener]http.Handler{public: g.withTunnels(outside, true), inner: g.withTunnels(inside, false)} {
 		server := &http.Server{
-			Handler: handler, ReadTimeout: g.Limits.Patience, WriteTimeout: 3 * g.Limits.Patience, MaxHeaderBytes: maxHeader,
+			Handler: handler, ReadTimeout: g.Limits.Patience, WriteTimeout: 3 * g.Limits.Patience, MaxHeaderBytes: maxHeader, DisableGeneralOptionsHandler: true,
 			// Anyone on the internet could write to this log.
 			ErrorLog: log.New(io.Discard, "", 0), BaseContext: func(net.Listener) context.Context { return ctx },
 		}
@@ -98,10 +98,12 @@ func (g *Gateway) Serve(ctx context.Context, public, inner net.Listener) error {
 	defer g.dropLinks()
 	select {
 	case <-ctx.Done():
-		return nil
 	case err := <-ended:
-		return err
+		if ctx.Err() == nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // Listen opens a port with the limit on connections.
@@ -127,11 +129,14 @@ func (g *Gateway) withTunnels(others http.Handler, public bool) http.Handler {
 // pacedListener bounds the handshakes in a second, and with Patience the connections of callers that are not known.
 type pacedListener struct {
 	net.Listener
+	ctx     context.Context
 	limiter *rate.Limiter
 }
 
 func (l *pacedListener) Accept() (net.Conn, error) {
-	time.Sleep(l.limiter.Reserve().Delay())
+	if err := l.limiter.Wait(l.ctx); err != nil {
+		return nil, err
+	}
 	return l.Listener.Accept()
 }
 

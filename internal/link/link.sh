@@ -63,7 +63,7 @@ step_start() {
 step_stop() {
 	[ ! -f "$service" ] || { rc-service kthrees-link stop; rc-update del kthrees-link default; }
 	[ ! -f "$unit" ] || systemctl disable --quiet --now kthrees-link
-	rm -f "$service" "$unit"
+	rm -f "$service" "$unit" "${program%/*}/route.json" "${program%/*}/tags" "${program%/*}/new.gz"
 }
 
 # The boot waits for one attempt, and never fails for it. The service goes on trying.

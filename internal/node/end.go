@@ -130,7 +130,7 @@ func (u *update) removeTemporaries() error {
 	for _, s := range u.Swaps {
 		failures = errors.Join(failures, s.clean())
 	}
-	for _, directory := range slices.Backward(u.Directories) {
+	for _, directory := range slices.Backward(slices.Concat(u.Directories, u.linkDirectories())) {
 		// This fails for a directory that has anything in it, as it should.
 		_ = os.Remove(directory)
 	}

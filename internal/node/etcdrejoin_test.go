@@ -151,3 +151,28 @@ func TestRejoinRefusals(t *testing.T) {
 	h.remove(dataDir + "/agent/server-ca.crt")
 	h.Expect(h.stage(plan)).To(And(HaveField("State", nodeplan.Incomplete), HaveField("Message", ContainSubstring("unknown authority"))))
 }
+
+func TestAServerOfAClusterThatIsDownStopsAndWaitsWithoutABound(t *testing.T) {
+	for _, restored := range []bool{true, false} {
+		h := newEtcdHost(t)
+		plan := h.rejoinPlan()
+		plan.Datastore.Rejoin.Down, plan.Datastore.Rejoin.WaitSeconds = true, 1
+		h.remove(otherPath)
+		h.begin(plan)
+		ended := make(chan error, 1)
+		go func() { ended <- h.Run(t.Context()) }()
+		h.Eventually(h.step, "60s").Should(Equal(nodeplan.AwaitingRestore))
+		h.Consistently(func() bool { return h.step() == nodeplan.AwaitingRestore && !h.stand.process().Running }, "2s").Should(BeTrue())
+
+		data, state := "old", nodeplan.Undone
+		if restored {
+			data, state = "joined "+h.other, nodeplan.Succeeded
+			h.list(otherPath, otherAfter)
+		} else {
+			h.Expect(h.CallOff(t.Context(), "etcd", time.Minute)).To(Succeed())
+		}
+		h.Eventually(ended, "60s").Should(Receive(BeNil()))
+		h.Expect(h.status("etcd").State).To(Equal(state))
+		h.expectSettled(data)
+	}
+}

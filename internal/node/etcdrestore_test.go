@@ -181,3 +181,17 @@ func TestARestoreThatOthersHaveJoinedIsNotUndone(t *testing.T) {
 	h.Expect(h.finish("etcd")).To(And(HaveField("State", nodeplan.Unhealthy), HaveField("Revision", BeEquivalentTo(restoredRevision))))
 	h.expectSettled("max-podz")
 }
+
+func TestAServerOfAClusterThatIsDownRestoresUnlessItHasAQuorum(t *testing.T) {
+	h := newEtcdHost(t)
+	plan := h.restorePlan()
+	plan.Datastore.Restore.Down, plan.Datastore.Restore.SaveAs = true, ""
+	h.list(localPath, self, otherBefore)
+	h.Expect(h.WithRevision(h.stage(plan)).Member).To(Equal(self.Name))
+	h.Expect(h.apply(plan)).To(And(HaveField("State", nodeplan.Refused), HaveField("Message", ContainSubstring("second cluster"))))
+
+	plan.ID = "again"
+	h.remove(localPath)
+	h.Expect(h.apply(plan)).To(Equal(nodeplan.Result{State: nodeplan.Succeeded, Restarted: true, Revision: restoredRevision}))
+	h.expectSettled("restored")
+}

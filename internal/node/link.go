@@ -72,7 +72,7 @@ func (u *update) restartLink() error {
 	}
 	if !durable.Exists(u.onHost(link.ConfigPath)) {
 		u.Log.Print("ending the link")
-		return errors.Join(script("stop"), durable.Remove(filepath.Dir(u.onHost(link.ProgramPath))))
+		return script("stop")
 	}
 	u.Log.Print("restarting the link")
 	// What the last process has said must not pass for the next one's word.
@@ -102,4 +102,12 @@ func (u *update) awaitLink(ctx context.Context) error {
 		problem = cmp.Or(state.Problem, "it reaches the gateway, but the manager has not reached it")
 	}
 	return fmt.Errorf("the link has not come up within %s: %s", u.timeout(), problem)
+}
+
+// linkDirectories are those that a plan which removes the link leaves empty.
+func (u *update) linkDirectories() []string {
+	if u.plan.Link == nil {
+		return nil
+	}
+	return []string{filepath.Dir(u.onHost(link.ProgramPath)), filepath.Dir(u.onHost(link.ConfigPath))}
 }

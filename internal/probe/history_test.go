@@ -42,6 +42,20 @@ func TestSilenceCountsOnlyWhileEveryProbeShowsIt(t *testing.T) {
 	g.Expect(last(failed(0, plan.NoAnswer), failed(9, plan.NoAnswer)).SilentFor).To(BeZero(), "nobody looked in between")
 	g.Expect(last(failed(0, plan.NoAnswer), found(1, 1, plan.Healthy), failed(2, plan.NoAnswer)).SilentFor).To(BeZero())
 	g.Expect(last(failed(0, plan.Unauthorized), failed(2, plan.Unauthorized)).SilentFor).To(BeZero(), "a server that refuses us runs")
+
+	silentFor := func(edit func(*probe.Result)) time.Duration {
+		first, second := failed(0, plan.NoAnswer), failed(2, plan.NoAnswer)
+		edit(&first)
+		edit(&second)
+		return last(first, second).SilentFor
+	}
+	reporting := func(reports map[string]probe.NodeReport) func(*probe.Result) {
+		return func(r *probe.Result) { r.Site = &probe.Site{Reports: reports} }
+	}
+	g.Expect(silentFor(func(r *probe.Result) { r.Etcd = plan.Etcd{} })).To(Equal(2*time.Minute), "a cluster without etcd")
+	g.Expect(silentFor(reporting(nil))).To(BeZero(), "no node has a link")
+	g.Expect(silentFor(reporting(map[string]probe.NodeReport{"a": {Serves: true}}))).To(BeZero(), "only the tunnel fails")
+	g.Expect(silentFor(reporting(map[string]probe.NodeReport{"a": {}}))).To(Equal(2*time.Minute), "a node says that k3s is down")
 }
 
 func TestALostQuorumIsBlamedOnlyOnEvidence(t *testing.T) {

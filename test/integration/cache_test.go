@@ -16,6 +16,15 @@ import (
 
 // relayed puts a provider's manager behind a relay. The test must not be parallel.
 func relayed(t *testing.T, provider testbed.Provider) *testbed.Relay {
+	relay, err := bed.StartRelay(provider)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(relay.Stop)
+	runWith(t, provider, "--kubeconfig="+relay.Kubeconfig)
+	return relay
+}
+
+// runWith gives a provider's manager further arguments, until the test ends. The test must not be parallel.
+func runWith(t *testing.T, provider testbed.Provider, args ...string) {
 	g := NewWithT(t)
 	restart := func(args ...string) {
 		g.Expect(managers[provider].Stop()).To(Succeed())
@@ -23,14 +32,8 @@ func relayed(t *testing.T, provider testbed.Provider) *testbed.Relay {
 		managers[provider], err = bed.Run(provider, append(args, "--v=4")...)
 		g.Expect(err).NotTo(HaveOccurred())
 	}
-	relay, err := bed.StartRelay(provider)
-	g.Expect(err).NotTo(HaveOccurred())
-	restart("--kubeconfig=" + relay.Kubeconfig)
-	t.Cleanup(func() {
-		restart()
-		relay.Stop()
-	})
-	return relay
+	restart(args...)
+	t.Cleanup(func() { restart() })
 }
 
 func TestTheBootstrapManagersCaches(t *testing.T) {

@@ -3,6 +3,7 @@ package simulator
 import (
 	"slices"
 
+	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -110,6 +111,26 @@ var exercises = []exercise{
 		d.askFor(procedure.RotateCA)
 		d.untilRest()
 	}, mishaps: onlyCrashes},
+
+	{name: "a link is gained", site: oneWorker, servers: 3, setUp: gainLink, isDone: hasEveryLink, mishaps: []*mishap{managerCrashes, nodeReboots, windowCloses, serverIsDeleted}},
+	{name: "certificates over the link", kind: procedure.RotateCertificates, site: oneWorker, servers: 3, setUp: withLink, mishaps: linkMishaps,
+		reaches: []string{decision.SiteOfflineReason}, aims: []aim{
+			aimAt(procedure.RotateOnServers, "the node has begun", linkIsCut),
+			aimAt(procedure.RotateOnServers, stepBegins, linkIsCut, serverIsDeleted),
+			aimAt(procedure.RotateOnServers, stepBegins, linkIsCut, restoreIsAskedForInVain),
+		}},
+	{name: "recovery over the link", kind: procedure.Recover, site: oneWorker, servers: 3, setUp: func(d *drill) { withLink(d); loseQuorum(d) }, isDone: isWhole,
+		mishaps: append([]*mishap{lostServersReturn}, linkMishaps...), reaches: []string{"Recover Succeeded", "Recover Refused"}, aims: []aim{
+			aimAt(procedure.ResetEtcd, stepBegins, linkIsCut),
+			aimAt(procedure.ResetEtcd, stepBegins, managerIsAway),
+			aimAt(procedure.ResetEtcd, jobIsRecorded, lostServersReturn),
+		}},
+	{name: "restore while down", kind: procedure.RestoreInPlace, site: oneWorker, servers: 3, setUp: damageData, mishaps: linkMishaps,
+		reaches: []string{"RestoreInPlace Failed"}, aims: []aim{
+			aimAt(procedure.CheckSnapshot, stepBegins, survivorReboots),
+			aimAt(procedure.RestoreSnapshot, stepBegins, linkIsCut),
+			aimAt(procedure.RestoreSnapshot, "the job is under way", linkIsCut),
+		}},
 
 	{name: "restart on SQLite", site: site{sqlite: true, healthCheck: true}, servers: 1, setUp: restartOnSQLite, isDone: isBackedUp,
 		mishaps: slices.Concat(outageMishaps, []*mishap{serverIsDeleted, hostIsOutdated, oldSnapshotIsRestored})},

@@ -28,6 +28,9 @@ func (d *drill) tryJob() bool {
 	case procedure.RestoreInPlace:
 		result, answered := d.restoreJob(a)
 		a.job.Node, a.job.Running = result, !answered
+	case procedure.Recover:
+		result, answered := d.resetJob(a)
+		a.job.Node, a.job.Running = result, !answered
 	case procedure.MigrateToEtcd:
 		d.migrationJob(a.op, &a.job)
 	default:
@@ -144,7 +147,7 @@ func (d *drill) restoreJob(a *procedureAttempt) (_ nodeplan.Result, answered boo
 		d.begin(s, d.orders[id])
 		return nodeplan.Result{}, false
 	}
-	return nodeplan.Result{State: nodeplan.Staged, Revision: d.restoredRevision(d.orders[id].Datastore.Restore)}, true
+	return nodeplan.Result{State: nodeplan.Staged, Revision: d.restoredRevision(d.orders[id].Datastore.Restore), Member: s.memberName()}, true
 }
 
 func (d *drill) othersJob(op procedure.Operation, reach func(procedure.Server) *server) (result nodeplan.Result, answered bool) {
@@ -157,6 +160,9 @@ func (d *drill) othersJob(op procedure.Operation, reach func(procedure.Server) *
 		case s == nil:
 			return result, false
 		case op.Step == procedure.RejoinOthers && s.awaitsRemoval() && op.Restore.Failure != "":
+			d.finish(s, nodeplan.Undone)
+		case op.Step == procedure.RejoinOthers && s.awaitsRestoreWhileDown() && op.Restore.Failure != "":
+			s.k3s.held = false
 			d.finish(s, nodeplan.Undone)
 		case op.Step == procedure.RejoinOthers && s.k3s.work != nil:
 			return result, false

@@ -55,6 +55,8 @@ type k3sConfig struct {
 
 // k3sHost is k3s on one node, and what kthrees-node does to it in a drill.
 type k3sHost struct {
+	// damaged is true while k3s exits on its data.
+	damaged bool
 	config  *k3sConfig
 	standby *nodeplan.Token
 	// runs is from its last start. A worker has only the CAs.
@@ -111,7 +113,7 @@ func (d *drill) standsBy(s *server) bool {
 // tryStart is the service manager, which starts k3s again and again.
 func (d *drill) tryStart(s *server) {
 	k := &s.k3s
-	if k.config == nil || k.held || !s.hasPower() || (!k.stopped && (s.worker || s.membership != outside)) {
+	if k.config == nil || k.held || k.damaged || !s.hasPower() || (!k.stopped && (s.worker || s.membership != outside)) {
 		return
 	}
 	if s.membership == former {

@@ -33,6 +33,11 @@ func (s *server) awaitsRemoval() bool {
 	return w != nil && w.Datastore != nil && w.Datastore.Rejoin != nil && w.phase == workBegun
 }
 
+func (s *server) awaitsRestoreWhileDown() bool {
+	w := s.k3s.work
+	return w != nil && w.Datastore != nil && w.Datastore.Rejoin != nil && w.Datastore.Rejoin.Down && w.phase == awaitingRestore
+}
+
 // order writes the plan of an update, as the controller would.
 func (d *drill) order(u *update.Update) nodeplan.Plan {
 	p := nodeplan.Plan{ID: u.ID, Server: u.Server, Restart: u.RestartID != "" || u.Renews, RotateCertificates: u.Reissues}
@@ -43,6 +48,10 @@ func (d *drill) order(u *update.Update) nodeplan.Plan {
 		op.AddTask(&p, procedure.Values{
 			ServerPassword: next[credentials.ServerToken], AgentPassword: next[credentials.AgentToken], CAHash: strconv.Itoa(int(d.secretCAs())),
 		})
+	}
+	if u.Link != "" {
+		p.Link = &nodeplan.Link{}
+		d.expect(!u.Restarts && u.Task == "", "joined the link's plan with other work")
 	}
 	d.expect(u.Restarts || !p.Restart, "restarted a node without the guards of a restart")
 	return p
@@ -68,6 +77,12 @@ func (d *drill) begin(s *server, p nodeplan.Plan) {
 	d.touch()
 	k := &s.k3s
 	k.work = &work{Plan: p}
+	if p.Link != nil {
+		delete(d.unlinked, s.name)
+	}
+	if p.Datastore != nil && p.Datastore.Rejoin != nil && p.Datastore.Rejoin.Down {
+		k.work.phase, k.stopped, k.held = awaitingRestore, true, true
+	}
 	if p.Token != nil {
 		k.setToken(*p.Token)
 	}
@@ -114,6 +129,10 @@ func (d *drill) proceed(s *server, elapsed time.Duration) bool {
 		d.sqlite = false
 	case w.Datastore.Restore != nil:
 		d.expect(w.Datastore.Restore.SQLite == d.sqlite, "restored a snapshot of another kind of datastore")
+		for _, other := range d.where((*server).awaitsRestoreWhileDown) {
+			other.membership = outside
+		}
+		s.k3s.damaged = false
 		d.expect(d.count((*server).isMember) == 1, "restored a snapshot beside other members, which then are a second cluster")
 		d.expect(d.restoredRevision(w.Datastore.Restore) > d.revision, "let etcd's revision go back")
 		d.store, d.revision = d.carried(d.snapshot, w.Datastore.Restore.Credentials), d.restoredRevision(w.Datastore.Restore)
@@ -130,7 +149,7 @@ func (d *drill) restoredRevision(restore *nodeplan.Restore) int64 {
 }
 
 func (d *drill) rejoin(s *server, w *work, rejoin nodeplan.Rejoin) bool {
-	over := w.waited >= time.Duration(rejoin.WaitSeconds)*time.Second
+	over := !rejoin.Down && w.waited >= time.Duration(rejoin.WaitSeconds)*time.Second
 	other := d.find(func(other *server) bool { return strings.Contains(rejoin.URL, other.address()) })
 	restored := other != nil && other.serves() && other.memberName() != rejoin.Member && d.count((*server).votes) >= rejoin.AfterVoters
 	switch {
@@ -139,6 +158,7 @@ func (d *drill) rejoin(s *server, w *work, rejoin nodeplan.Rejoin) bool {
 	case w.phase == workBegun && over:
 		d.finish(s, nodeplan.Undone)
 	case w.phase == awaitingRestore && (over || restored):
+		s.k3s.damaged = false
 		if w.phase, s.k3s.held, s.removed = awaitingHealth, false, false; other != nil {
 			s.joinAt = other.address()
 		}

@@ -74,8 +74,10 @@ func (d *drill) attend() bool {
 	left := d.count(func(s *server) bool { return s.votes() && !s.dead && !s.cutOff })
 	isLost := 2*left <= d.count((*server).votes) && !d.external && !d.isRestoreAsked()
 	switch {
-	case action.Changes():
+	case action.Changes(), d.cut:
 		return false
+	case op == nil && !d.isOpen(procedure.RestoreInPlace) && d.count(func(s *server) bool { return s.k3s.damaged }) > 0:
+		d.askFor(procedure.RestoreInPlace)
 	case d.sqlite && !d.isRestoreAsked() && (d.count(staying) == 0 || action.Reason == plan.OnlyServerReason):
 		d.restoreOntoNewServers()
 	case action.Reason == plan.MemberRemovedReason && d.find(isDeadAndRemoved) != nil:

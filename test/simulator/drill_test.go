@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -51,7 +52,8 @@ type drill struct {
 	// orders are the plans that were staged, by ID.
 	orders map[string]nodeplan.Plan
 
-	began time.Time
+	// askedAt is when the latest request was taken up.
+	began, askedAt time.Time
 	// touched is by request. Like succeeded, it outlasts the record.
 	touched   map[string]bool
 	succeeded map[procedure.Kind]bool
@@ -180,9 +182,10 @@ func (d *drill) decideOnce() decision.Action {
 	for _, s := range d.workers {
 		facts.WorkerNodes[s.name] = d.describeNode(s).Node
 	}
+	d.addLinkFacts(facts)
 	var result probe.Result
 	if p.NeedsProbe(facts) {
-		result = d.probes.Add(d.probeSite(p.Restoring || d.ledger.WantsAllNodes()))
+		result = d.probes.Add(d.overLink(facts, d.probeSite(p.Restoring || d.ledger.WantsAllNodes())))
 	}
 	result.Snapshots = d.scheduledBackups
 	d.shown = decision.Decide(facts, p, result, d.jobs())
@@ -195,7 +198,7 @@ func (d *drill) decideOnce() decision.Action {
 	d.reached[action.Reason]++
 	d.reached["reconciles"]++
 	d.expect(action.Kind == plan.Rest || (action.Reason != "" && action.Message != ""), "did not say why")
-	d.check(d.brokenDrillRule(action), action.Message)
+	d.check(cmp.Or(d.brokenDrillRule(action), d.brokenLinkRule(action)), action.Message)
 	if d.pending = nil; action.Changes() {
 		d.pending, d.decidedOn = &action, d.spec
 	}
@@ -261,6 +264,9 @@ func (d *drill) take(a decision.Action) {
 			d.orders[d.record.Current.ID] = d.order(d.record.Current)
 		}
 	case procedure.StoreRecord, procedure.RunJob:
+		if len(a.Procedures.Used(d.birth.Procedures)) > len(d.ledger.Used(d.birth.Procedures)) {
+			d.askedAt = d.now
+		}
 		d.storeLedger(*a.Procedures)
 		if d.attempt = (procedureAttempt{}); a.Kind == procedure.RunJob {
 			op := *d.ledger.Running()
@@ -289,6 +295,10 @@ func (d *drill) take(a decision.Action) {
 }
 
 func (d *drill) runJobs() {
+	if d.routed && d.cut && d.attempt.op.Kind != procedure.Recover {
+		d.attempt.job.Problem, d.owesStart = "the link is down", false
+		return
+	}
 	if d.startUpdate() {
 		d.mark("the node has begun")
 	}

@@ -37,6 +37,18 @@ var drillGuards = map[string][]guardedFile{
 		{"the old CA stays while the kubeconfig needs it", "if «in.KubeconfigStale» &&", "false"},
 		{"the old CA stays while a Node has no Machine", "if «len(strangers) == 0» {", "true"},
 	}}},
+	"a link is gained": {{"internal/decision/link.go", []mutant{
+		{"the direct route stays until every server has its link", "return «n.Server» && !n.Up && !n.Deleting", "false"},
+	}}},
+	"certificates over the link": {
+		{"internal/decision/offline.go", []mutant{
+			{"a site that is out of reach has no outage", "if «result.OutOfReach()» {", "false"},
+			{"no wait offers a remedy for a site that is out of reach", "if «action.Kind == plan.Wait» {", "false"},
+		}},
+	},
+	"recovery over the link": {{"internal/procedure/recover.go", []mutant{
+		{"a reset over the link begins soon or not at all", "Now.Add(«resetLimit»)", "24 * time.Hour"},
+	}}},
 	"encryption key": {{"internal/procedure/encryption.go", []mutant{
 		{"a key is added once", "AddKey && «!reached(KeyAdded, KeyInUse)»:", "true"},
 		{"a key that is in use is not put in use again", "|| «!reached(Reencrypted)»):", "true"},

@@ -130,6 +130,7 @@ type spec struct {
 }
 
 type world struct {
+	siteLink
 	now    time.Time
 	serial uint64
 	site

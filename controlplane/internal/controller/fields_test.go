@@ -32,6 +32,10 @@ import (
 
 // withoutEffect lists the leaves that change nothing here, and why that is right.
 var withoutEffect = map[string]string{
+	"link.enabled":               "needs the gateway; the integration tests show its effect",
+	"link.fallbackURLs[]":        "as above",
+	"kubeconfig.proxyURL":        "changes a Secret; the integration tests show that",
+	"kubeconfig.proxySecretName": "as above",
 	"kthreesConfigSpec.serverConfig.disableExternalCloudProvider": "deprecated, with a warning: inherited clusters were born with it ignored",
 	"kthreesConfigSpec.serverConfig.etcdProxyImage":               "deprecated, with a warning: there is no proxy",
 	"kthreesConfigSpec.agentConfig.joinTokenTTLSeconds":           "refused on servers; it picks a worker's token, as the integration tests show",

@@ -3,10 +3,12 @@ package links
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -38,13 +40,20 @@ type Gateway struct {
 	Programs []string
 	Presence
 
-	identity atomic.Pointer[gateway.Identity]
+	innerAddress string
+	identity     atomic.Pointer[gateway.Identity]
 }
 
 // AddFlags adds the manager's.
 func (g *Gateway) AddFlags(flags *pflag.FlagSet) {
 	g.Objects.AddFlags(flags)
 	flags.StringVar(&g.URL, "gateway-url", "", "The URL at which nodes reach the gateway, such as https://gateway.example.com. Empty means that there is none.")
+	flags.StringVar(&g.innerAddress, "gateway-inner-address", "", "The host and port at which the management cluster's controllers reach the gateway. The default is its inner Service.")
+}
+
+// InnerURL is the proxy in a linked cluster's kubeconfig.
+func (g *Gateway) InnerURL() url.URL {
+	return url.URL{Scheme: "http", Host: cmp.Or(g.innerAddress, g.InnerAddress())}
 }
 
 // CA gives what nodes are to trust. It is nil until the gateway's Secret has been read.

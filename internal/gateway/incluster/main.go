@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	"k8s.io/klog/v2"
 
@@ -33,11 +33,13 @@ func Main(ctx context.Context, arguments []string) error {
 	flags.StringVar(&g.Programs, "node-programs", "/kthrees-node", "The directory that holds kthrees-node, in one file for each architecture.")
 	flags.IntVar(&g.Limits.Connections, "max-connections", g.Limits.Connections, "Most connections on each port.")
 	address := flags.String("address", ":8443", "The address of the public port.")
+	innerAddress := flags.String("inner-address", ":"+InnerPort, "The address of the port for the management cluster's controllers.")
+	kubeconfig := flags.String("kubeconfig", "", "The path of a kubeconfig, for a gateway that runs in no Pod.")
 	if err := errors.Join(flags.Parse(arguments), logsv1.ValidateAndApply(logging, nil)); err != nil {
 		return err
 	}
 	g.Log = klog.Background()
-	config, err := rest.InClusterConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: *kubeconfig}, &clientcmd.ConfigOverrides{}).ClientConfig()
 	if err != nil {
 		return err
 	}
@@ -76,7 +78,7 @@ func Main(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	inner, err := g.Listen(":" + InnerPort)
+	inner, err := g.Listen(*innerAddress)
 	if err != nil {
 		return err
 	}

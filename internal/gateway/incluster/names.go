@@ -4,7 +4,6 @@ package incluster
 import (
 	"context"
 	"net"
-	"net/url"
 	"os"
 
 	"github.com/spf13/pflag"
@@ -36,9 +35,9 @@ func (o *Objects) AddFlags(flags *pflag.FlagSet) {
 
 func (o Objects) innerService() string { return o.Name + "-inner" }
 
-// InnerURL is the proxy in a linked cluster's kubeconfig.
-func (o Objects) InnerURL() url.URL {
-	return url.URL{Scheme: "http", Host: net.JoinHostPort(o.innerService()+"."+o.Namespace+".svc", InnerPort)}
+// InnerAddress is that of the inner Service.
+func (o Objects) InnerAddress() string {
+	return net.JoinHostPort(o.innerService()+"."+o.Namespace+".svc", InnerPort)
 }
 
 // WatchReplicas calls changed with the inner addresses of the replicas that are ready, by their Pods' names, until the context ends.

@@ -105,7 +105,7 @@ func (b *Bed) Run(provider Provider, args ...string) (*Manager, error) {
 
 // RunAnother starts a manager whose webhooks nobody calls.
 func (b *Bed) RunAnother(provider Provider, args ...string) (*Manager, error) {
-	ports, err := freePorts(1)
+	ports, err := FreePorts(1)
 	if err != nil {
 		return nil, err
 	}
@@ -113,12 +113,12 @@ func (b *Bed) RunAnother(provider Provider, args ...string) (*Manager, error) {
 }
 
 func (b *Bed) run(provider Provider, webhookPort string, args []string) (*Manager, error) {
-	ports, err := freePorts(2)
+	ports, err := FreePorts(2)
 	if err != nil {
 		return nil, err
 	}
 	program, diagnostics, profiler := filepath.Join(b.Dir, string(provider)), "127.0.0.1:"+ports[0], "127.0.0.1:"+ports[1]
-	process, err := b.spawn(string(provider), program, append([]string{
+	process, err := b.Spawn(string(provider), program, append([]string{
 		"--kubeconfig=" + program + ".kubeconfig", "--leader-elect", "--leader-elect-resource-namespace=" + metav1.NamespaceDefault,
 		"--health-addr=0", "--diagnostics-address=" + diagnostics, "--insecure-diagnostics", "--profiler-address=" + profiler,
 		"--webhook-host=127.0.0.1", "--webhook-port=" + webhookPort, "--webhook-cert-dir=" + b.webhooks[provider].LocalServingCertDir,

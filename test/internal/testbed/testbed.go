@@ -75,7 +75,8 @@ func (b *Bed) Stop() {
 	}
 }
 
-func (b *Bed) spawn(name, program string, args ...string) (*exec.Cmd, error) {
+// Spawn starts a program that Stop ends. Its output goes to a log of that name in Dir.
+func (b *Bed) Spawn(name, program string, args ...string) (*exec.Cmd, error) {
 	output, err := os.OpenFile(filepath.Join(b.Dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return nil, err
@@ -101,8 +102,8 @@ func Listen() (*net.TCPListener, int, error) {
 	return listener, listener.Addr().(*net.TCPAddr).Port, nil
 }
 
-// freePorts gives ports that differ from each other.
-func freePorts(count int) (ports []string, _ error) {
+// FreePorts gives ports that differ from each other.
+func FreePorts(count int) (ports []string, _ error) {
 	for range count {
 		listener, port, err := Listen()
 		if err != nil {
@@ -118,11 +119,11 @@ func freePorts(count int) (ports []string, _ error) {
 func (b *Bed) Kubeconfig() string { return filepath.Join(b.Dir, "admin.kubeconfig") }
 
 func (b *Bed) startAPIServer(further []string) error {
-	ports, err := freePorts(3)
+	ports, err := FreePorts(3)
 	if err != nil {
 		return err
 	}
-	if _, err := b.spawn("k3s", os.Getenv("KTHREES_K3S"), append([]string{
+	if _, err := b.Spawn("k3s", os.Getenv("KTHREES_K3S"), append([]string{
 		"server", "--config=" + os.DevNull, "--data-dir=" + filepath.Join(b.Dir, "k3s"), "--write-kubeconfig=" + b.Kubeconfig(),
 		"--https-listen-port=" + ports[0], "--apiserver-port=" + ports[1], "--lb-server-port=" + ports[2],
 		"--bind-address=127.0.0.1", "--node-ip=127.0.0.1", "--advertise-address=127.0.0.1", "--egress-selector-mode=disabled",

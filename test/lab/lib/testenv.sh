@@ -4,7 +4,7 @@ CNI_DIRECTORY=/usr/lib/cni
 
 test_env() {
 	local k3s programs packages cloud_init prometheus
-	need gcc:build-essential /usr/bin/python3:python3 "$CNI_DIRECTORY/host-local:containernetworking-plugins"
+	need gcc:build-essential curl:curl wget:wget /usr/bin/python3:python3 "$CNI_DIRECTORY/host-local:containernetworking-plugins"
 	packages=$(cloud_init_packages)
 	cloud_init=$(cached cloud-init "$packages" unpack_packages "$packages")
 	prometheus=$(cached prometheus 1 unpack_packages prometheus)

@@ -24,7 +24,11 @@ write_files:
       state=$root/run/cluster-api
       sentinel=$state/bootstrap-success.complete
       marker=$state/bootstrap-failed
+      note() {
+      (umask 77 && printf '%s\n' "$*" >>"$root/var/log/kthrees-boot.log") 2>/dev/null || :
+      }
       fail() {
+      note "$1" failed "$2"
       echo "KThrees: step $1 failed: $2" >&2
       rm -f "$sentinel"
       mkdir -p "$state" && printf 'step: %s\nreason: %s\n' "$1" "$2" >"$marker"
@@ -46,11 +50,14 @@ write_files:
       fi && [ -s "$2" ]
       }
       download() {
+      note download running
       for pause in 2 4 8 16 30 30 30 0; do
-      fetch "$1" "$2" && return
+      said=$(fetch "$1" "$2" 2>&1) && return
+      said="could not fetch ${1%%\?*}${said:+: $(echo "$said" | tail -n 1)}"
+      note download retrying "$said"
       sleep $pause
       done
-      fail download "could not fetch ${1%%\?*}"
+      fail download "$said"
       }
       verify() {
       [ -n "$2" ] || return 0
@@ -143,9 +150,12 @@ write_files:
       [ ! -x "$root/sbin/openrc-run" ] || stay_removed_under_openrc
       [ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
       [ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
+      note install running
       if [ "$1" = agent ]; then install_agent; else install_k3s; fi
       ! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
+      note start running
       await_k3s
+      note start done
       mkdir -p "$state" && echo success >"$sentinel"
       }
       step_uncover() {
