@@ -113,7 +113,7 @@ func TestVerdicts(t *testing.T) {
 		{link.Report{Step: "verify", State: link.BootFailed, Problem: "bad"}, link.BootFailedReason, "The step verify has failed: bad", true},
 		{link.Report{Step: "install", State: link.BootRunning, Exits: 1, Cause: "bad flag"}, link.BootingReason, "k3s has exited, and starts again. k3s says: bad flag", false},
 		{link.Report{State: link.BootDone, Serves: true, Exits: 2, Cause: "bad flag"}, link.K3sFailingReason, "k3s starts and keeps exiting. k3s says: bad flag", false},
-		{link.Report{Refused: true, Cause: "not authorized"}, link.K3sFailingReason, "The servers do not accept this node. k3s says: not authorized", false},
+		{link.Report{Refused: true, Cause: "not authorized"}, link.K3sFailingReason, "The servers do not accept this node's token or password. k3s says: not authorized", false},
 		{link.Report{State: link.BootDone}, link.BootingReason, "The boot has ended, and the API server does not answer this node", false},
 		{link.Report{State: link.BootDone, Serves: true, Exits: 1, Cause: "once"}, link.BootedReason, "", true},
 		{link.Report{Serves: true}, link.BootedReason, "", true},

@@ -18,7 +18,7 @@ func (r Report) Verdict() (reason, message string, ended bool) {
 	booted := r.State == BootDone || r.State == ""
 	switch {
 	case r.Refused:
-		return K3sFailingReason, "The servers do not accept this node" + says, false
+		return K3sFailingReason, "The servers do not accept this node's token or password" + says, false
 	case r.Exits > 1:
 		return K3sFailingReason, "k3s starts and keeps exiting" + says, false
 	case r.State == BootFailed:

@@ -18,7 +18,7 @@ const storedRecord = `{"format":1,"operations":[{
 	"endpoint":{"host":"new.example","port":443},"phase":"Running","step":"RestoreSnapshot","since":"2030-01-01T00:00:00Z","message":"said",
 	"attempt":3,"begun":true,"failures":2,"failure":"no answer","notBefore":"2030-01-01T00:00:00Z","rewoundBy":"r",
 	"restore":{"server":{"machine":"m1","node":"n1"},"member":"n1-1","url":"https://n1:6443","others":[{"machine":"m2","node":"n2"}],
-		"startBy":"2030-01-01T00:00:00Z","floor":5,"revision":7,"saved":"pre-restore","failure":"too late"}
+		"startBy":"2030-01-01T00:00:00Z","floor":5,"revision":7,"saved":"pre-restore","failure":"too late","down":true}
 }],"revision":7,"endpoint":"https://new.example:443"}`
 
 func expectEveryFieldSet(g Gomega, value reflect.Value) {

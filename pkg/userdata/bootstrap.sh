@@ -128,6 +128,11 @@ stay_removed_under_openrc() {
 	printf '\n%s\n' 'start() { command_args="/etc/kthrees/stay-removed.sh $command $command_args"; command=/bin/sh; default_start; }' >>"$root/etc/conf.d/$unit"
 }
 
+# Runs a function of a script that only some nodes have.
+if_present() {
+	[ ! -f "$root/etc/kthrees/$1.sh" ] || { . "$root/etc/kthrees/$1.sh" && $2; }
+}
+
 step_install() {
 	[ -f "$sentinel" ] && return
 	rm -f "$marker"
@@ -149,10 +154,10 @@ step_install() {
 	elif command -v fetch_binary >/dev/null; then
 		fetch_binary
 	fi
-	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
+	if_present datadir place_data
 	[ ! -x "$root/sbin/openrc-run" ] || stay_removed_under_openrc
-	[ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
-	[ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
+	if_present restore restore
+	if_present trial trial || exit
 	note install running
 	if [ "$1" = agent ]; then install_agent; else install_k3s; fi
 	# A site's own installer may be what puts the binary in place.
@@ -164,7 +169,7 @@ step_install() {
 }
 
 step_uncover() {
-	[ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && uncover_all; }
+	if_present datadir uncover_all
 }
 
 step_own() {

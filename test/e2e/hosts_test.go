@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -128,6 +129,8 @@ spec:
 		mustRun(ctx, "kubectl", "delete", "--namespace", c.name, "machine", name, "--wait=false")
 		Eventually(ctx, func() (string, error) {
 			_, _ = run(ctx, "kubectl", "patch", "--namespace", c.name, "devmachine", name, "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
+			// Cluster API does not watch a paused object.
+			_, _ = run(ctx, "kubectl", "annotate", "--namespace", c.name, "machine", name, "--overwrite", "e2e.kthrees.io/woken="+time.Now().String())
 			return run(ctx, "kubectl", "get", "--namespace", c.name, "machine", name, "--ignore-not-found")
 		}).Should(BeEmpty())
 	})

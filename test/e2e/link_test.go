@@ -120,7 +120,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 			}, "could not fetch", "could not fetch https://127.0.0.1:9/install.sh"),
 			Entry("a wrong token", func(spec *bootstrapv1.KThreesConfigSpec) {
 				spec.PreK3sCommands = []string{`sed -i 's/^token:.*/token: not-the-password/' /etc/rancher/k3s/config.yaml`}
-			}, "not authorized", "not authorized"),
+			}, "from server: forbidden", "do not accept this node's token"),
 		)
 
 		It("is scaled to three, and has its worker drained and deleted", func(ctx context.Context) {

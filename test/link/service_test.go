@@ -128,10 +128,10 @@ func TestAReportHasNoCredentialAndNoControlCharacter(t *testing.T) {
 	m := r.admit(newSeed(), "worker", false)
 	m.write("/run/unready", "true")
 	m.write(link.BootLogPath, "preK3sCommands running\ndownload retrying \x1b[2Jcould not fetch https://me:hunter2@mirror/k3s with "+string(m.config.Key)+"\n")
-	m.write("/k3s.log", `level=info msg="Waiting to retrieve agent configuration; server is not ready: the-join-password: not authorized"`+"\n")
+	m.write("/k3s.log", `level=info msg="Waiting to retrieve agent configuration; server is not ready: the-join-password: failed to retrieve configuration from server: forbidden"`+"\n")
 	r.Expect(m.boot().awaitLink().control(r.replicas[0]).Report(t.Context())).To(Equal(link.Report{
 		Step: "download", State: link.BootRetrying, Problem: "[2Jcould not fetch https://mirror/k3s with [redacted]",
-		Refused: true, Cause: "Waiting to retrieve agent configuration; server is not ready: [redacted]: not authorized",
+		Refused: true, Cause: "Waiting to retrieve agent configuration; server is not ready: [redacted]: failed to retrieve configuration from server: forbidden",
 	}))
 }
 

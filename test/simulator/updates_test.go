@@ -108,7 +108,7 @@ func (w *world) addNodeFacts(f *decision.Facts) {
 			server.Outdated = []string{"the spec changed"}
 		}
 	}
-	if f.UsesUpdates() {
+	if f.Link.Enabled = w.linked; f.UsesUpdates() {
 		for _, s := range w.nodes() {
 			f.Updates.Machines = append(f.Updates.Machines, w.describeNode(s))
 		}

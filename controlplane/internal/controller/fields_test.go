@@ -23,6 +23,7 @@ import (
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/internal/maintenance"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
@@ -33,7 +34,7 @@ import (
 // withoutEffect lists the leaves that change nothing here, and why that is right.
 var withoutEffect = map[string]string{
 	"link.enabled":               "needs the gateway; the integration tests show its effect",
-	"link.fallbackURLs[]":        "as above",
+	"link.fallbackURLs":        "as above",
 	"kubeconfig.proxyURL":        "changes a Secret; the integration tests show that",
 	"kubeconfig.proxySecretName": "as above",
 	"kthreesConfigSpec.serverConfig.disableExternalCloudProvider": "deprecated, with a warning: inherited clusters were born with it ignored",
@@ -176,7 +177,8 @@ func effects(given *controlplanev1.KThreesControlPlaneSpec) (string, error) {
 		return "", err
 	}
 	delete(machine.Annotations, desired.AppliedAnnotation)
-	o, err := observe.Observer{Objects: emptyCluster{}, Secrets: emptyCluster{}, Mapper: meta.NewDefaultRESTMapper(nil)}.Observe(context.Background(), controlPlane, &clusterv1.Cluster{})
+	o, err := observe.Observer{Objects: emptyCluster{}, Secrets: emptyCluster{}, Mapper: meta.NewDefaultRESTMapper(nil), Gateway: &links.Gateway{}}.
+		Observe(context.Background(), controlPlane, &clusterv1.Cluster{})
 	if err != nil {
 		return "", err
 	}

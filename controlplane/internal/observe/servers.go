@@ -133,6 +133,10 @@ func awaitsOnlyHooks(machine *clusterv1.Machine) bool {
 // progress repeats no message of another provider, since those may quote a user's commands.
 func progress(machine *clusterv1.Machine) string {
 	if c := conditions.Get(machine, clusterv1.MachineBootstrapConfigReadyCondition); c != nil && c.Status == metav1.ConditionFalse && c.Message != "" {
+		// A linked node's report of its boot comes by the same condition.
+		if machine.Spec.Bootstrap.DataSecretName != nil {
+			return "its host reports: " + c.Message
+		}
 		return "it has no user data. " + c.Message
 	}
 	for _, step := range []string{clusterv1.MachineInfrastructureReadyCondition, clusterv1.MachineNodeHealthyCondition} {

@@ -10,7 +10,7 @@ var (
 	// waiting matches the lines that k3s repeats while it cannot go on, and does not exit either.
 	waiting = regexp.MustCompile(`level=\w+ msg=("(?:Waiting to retrieve (?:agent configuration|etcd cluster member list)|Waiting for other members|` +
 		`Failed to validate connection to cluster|Failed to test (?:etcd|data store) connection).*")`)
-	refused = regexp.MustCompile(`not authorized|401 Unauthorized|token CA hash does not match|Node password rejected`)
+	refused = regexp.MustCompile(`not authorized|401 Unauthorized|from server: forbidden|403 Forbidden|token CA hash does not match|Node password rejected`)
 )
 
 // LastRuns gives a log from one of k3s's last starts on.

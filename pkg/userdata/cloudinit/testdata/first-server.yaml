@@ -125,6 +125,9 @@ write_files:
       mkdir -p "$root/etc/conf.d"
       printf '\n%s\n' 'start() { command_args="/etc/kthrees/stay-removed.sh $command $command_args"; command=/bin/sh; default_start; }' >>"$root/etc/conf.d/$unit"
       }
+      if_present() {
+      [ ! -f "$root/etc/kthrees/$1.sh" ] || { . "$root/etc/kthrees/$1.sh" && $2; }
+      }
       step_install() {
       [ -f "$sentinel" ] && return
       rm -f "$marker"
@@ -146,10 +149,10 @@ write_files:
       elif command -v fetch_binary >/dev/null; then
       fetch_binary
       fi
-      [ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && place_data; }
+      if_present datadir place_data
       [ ! -x "$root/sbin/openrc-run" ] || stay_removed_under_openrc
-      [ ! -f "$root/etc/kthrees/restore.sh" ] || { . "$root/etc/kthrees/restore.sh" && restore; }
-      [ ! -f "$root/etc/kthrees/trial.sh" ] || { . "$root/etc/kthrees/trial.sh" && trial; } || exit
+      if_present restore restore
+      if_present trial trial || exit
       note install running
       if [ "$1" = agent ]; then install_agent; else install_k3s; fi
       ! $unchecked || check_binary || [ -z "${KTHREES_BINARY_SHA256:-}" ] || fail verify "found no k3s binary to verify"
@@ -159,7 +162,7 @@ write_files:
       mkdir -p "$state" && echo success >"$sentinel"
       }
       step_uncover() {
-      [ ! -f "$root/etc/kthrees/datadir.sh" ] || { . "$root/etc/kthrees/datadir.sh" && uncover_all; }
+      if_present datadir uncover_all
       }
       step_own() {
       chown "$2" "$root$3" && chmod "$1" "$root$3" && return
