@@ -139,7 +139,7 @@ func describeGainedLink() {
 
 		By("turning the link off, which waits for a direct route")
 		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Link.Enabled = new(false) })
-		Eventually(ctx, s.settled).Should(HaveField("Reason", "APIServerUnreachable"))
+		s.awaitSettled(ctx, HaveField("Reason", "APIServerUnreachable"))
 		Expect(linkOf(ctx, s.server(ctx))).NotTo(BeEmpty())
 		addRule(ctx, "POSTROUTING -j ACCEPT")
 		Eventually(ctx, func(g Gomega) {

@@ -26,6 +26,11 @@ import (
 // linkLife is what a gateway takes to notice a silent link, and status to say so.
 const linkLife = 3 * time.Minute
 
+func (c *cluster) awaitSettled(ctx context.Context, matcher OmegaMatcher) {
+	GinkgoHelper()
+	Eventually(ctx, func(g Gomega) metav1.Condition { return c.settled(ctx, g) }).WithTimeout(linkLife).Should(matcher)
+}
+
 var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, func() {
 	BeforeAll(func(ctx context.Context) { installGateway(ctx) })
 
@@ -152,7 +157,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 			})
 			s.awaitUpdates(ctx, "RestartingServer")
 			cut, mend := time.Now(), cutLinks(ctx)
-			Eventually(ctx, s.settled).WithTimeout(linkLife).Should(beFalseBecause("SiteOffline", "The site's link is down since"))
+			s.awaitSettled(ctx, beFalseBecause("SiteOffline", "The site's link is down since"))
 			offline := s.settled(ctx, Default)
 			Expect(s.controlPlane(ctx, Default).Status.Link.OfflineSince.Time).To(BeTemporally("~", cut, linkLife/2))
 			Consistently(ctx, func(g Gomega) {
@@ -194,7 +199,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 				thaw := sync.OnceFunc(func() { mustRun(context.WithoutCancel(ctx), "docker", "unpause", string(server)) })
 				DeferCleanup(thaw)
 				Eventually(ctx, run).WithArguments("kubectl", "--kubeconfig", kubeconfig, "get", "namespaces").MustPassRepeatedly(6).Should(ContainSubstring("kube-system"))
-				Eventually(ctx, s.settled).WithTimeout(linkLife).Should(HaveField("Message", ContainSubstring(string(server))))
+				s.awaitSettled(ctx, HaveField("Message", ContainSubstring(string(server))))
 				Expect(s.condition(ctx, Default, clusterv1.AvailableCondition).Status).To(Equal(metav1.ConditionTrue))
 				thaw()
 				s.waitFor(ctx, outcome{servers: 3, most: 3})
@@ -222,7 +227,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 			for _, server := range servers {
 				server.sh(ctx, "systemctl stop k3s; head -c 1000000 /dev/urandom >/var/lib/rancher/k3s/server/db/etcd/member/snap/db; systemctl start --no-block k3s")
 			}
-			Eventually(ctx, s.settled).WithTimeout(linkLife).Should(beFalseBecause("K3sDown", "The site is up, and k3s is not. On Machine"))
+			s.awaitSettled(ctx, beFalseBecause("K3sDown", "The site is up, and k3s is not. On Machine"))
 			By(s.settled(ctx, Default).Message)
 			s.ask(ctx, "restore", s.name, "--snapshot", snapshot, "--in-place", "--machine", string(servers[1]), "--save-current=false", "--yes")
 			Expect(s.awaitOperation(ctx, "Succeeded", "RestoreSnapshot")).To(ContainSubstring(" is restored"))
@@ -236,7 +241,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 			servers, writes := s.serverHosts(ctx), s.startWriter(ctx)
 			writes.expectNoWriteLost(ctx, s.cluster)
 			mustRun(ctx, "docker", "kill", string(servers[0]), string(servers[2]))
-			Eventually(ctx, func(g Gomega) string { return s.settled(ctx, g).Reason }).WithTimeout(linkLife).Should(BeElementOf("QuorumLost", "K3sDown"))
+			s.awaitSettled(ctx, HaveField("Reason", BeElementOf("QuorumLost", "K3sDown")))
 			s.scale(ctx, 1)
 			file := filepath.Join(GinkgoT().TempDir(), "recover.sh")
 			progress, err := s.plugin(ctx, "recover", s.name, "--from", string(servers[1]), "--yes", "--output", file)
@@ -250,7 +255,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 		It("has its only server's new address repaired from there too", Label("down"), func(ctx context.Context) {
 			server := s.server(ctx)
 			s.moveToNewAddress(ctx, server)
-			Eventually(ctx, s.settled).WithTimeout(linkLife).Should(beFalseBecause("ServerAddressChanged", "clusterctl k3s recover"))
+			s.awaitSettled(ctx, beFalseBecause("ServerAddressChanged", "clusterctl k3s recover"))
 			s.awaitLinks(ctx, 1)
 			Expect(s.plugin(ctx, "recover", s.name, "--from", string(server), "--yes")).To(ContainSubstring("etcd goes on"))
 			s.waitFor(ctx, outcome{servers: 1, most: 1})

@@ -17,10 +17,13 @@ bad_link() {
 			kill $(jobs -p) || true
 			ip link set "$port" master "$bridge"
 			for name in kthrees-near kthrees-far kthrees-bad; do ip link delete $name; done
+			iptables -D FORWARD -i kthrees-bad -j ACCEPT
 			rm -rf "$sockets"
 		}
 		trap mend EXIT
 		ip link add kthrees-bad up type bridge
+		# Docker has the firewall drop what other bridges forward.
+		iptables -I FORWARD -i kthrees-bad -j ACCEPT
 		for name in kthrees-near kthrees-far; do ip tuntap add $name mode tap && ip link set $name up; done
 		ip link set kthrees-near master kthrees-bad
 		ip link set kthrees-far master "$bridge"
