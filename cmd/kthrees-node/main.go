@@ -57,7 +57,10 @@ func run(ctx context.Context, args []string) error {
 	}
 	switch {
 	case len(args) == 1 && args[0] == "link":
-		return resident.Run(ctx, "/", program, thisHost)
+		ended := make(chan error, 2)
+		go func() { ended <- resident.Run(ctx, "/", program, thisHost) }()
+		go func() { ended <- resident.WatchMemory(ctx, resident.MemoryLimit) }()
+		return <-ended
 	case len(args) == 2 && args[0] == "logs":
 		lines, err := strconv.Atoi(args[1])
 		if err != nil || lines <= 0 {

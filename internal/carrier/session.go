@@ -136,6 +136,11 @@ func (s Session) Begin(ctx context.Context) nodeplan.Result {
 	})
 }
 
+// CallOff ends the waiting of a Rejoin. It tries until the node has heard, since a server that has stopped waits for ever.
+func (s Session) CallOff(ctx context.Context) {
+	s.persist(ctx, 2*firstPause, func() (nodeplan.Result, error) { return s.ask(ctx, commandTimeout, nil, "discard", s.PlanID) })
+}
+
 // Cancel drops a plan that has not begun.
 func (s Session) Cancel(ctx context.Context) nodeplan.Result {
 	s.discard(ctx)

@@ -75,8 +75,8 @@ func Check(f *Facts) Preflight {
 	var p Preflight
 	p.Operations, p.Restoring = f.Restores()
 	p.Verdict = preflight.Check(&f.Facts, p.Restoring)
-	// A first server that booted without its link could never be reached.
-	if f.Managed() && !p.Initialized {
+	// Behind NAT, a server that boots without its link may never be reached.
+	if f.Managed() && (!p.Initialized || f.Link.Routed) {
 		p.CannotCreate = cmp.Or(p.CannotCreate, f.cannotLink())
 	}
 	if f.Managed() {
@@ -139,7 +139,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 		}
 	}
 	if action, ok := d.leadsProcedure(f); ok {
-		return action
+		return d.keepTunnel(f, action)
 	}
 	if d.Restoring && f.isRestoreOpen(d.Operations) {
 		if d.CannotRecord != nil {
@@ -156,7 +156,7 @@ func (d *Decision) next(f *Facts, jobs Jobs) Action {
 		}
 	}
 
-	action := d.plan(f)
+	action := d.keepTunnel(f, d.plan(f))
 	if d.Updates.InUse {
 		action = d.withUpdates(action, nodes)
 	}

@@ -48,8 +48,8 @@ type LinkFacts struct {
 type LinkedNode struct {
 	Machine          string
 	Server, Deleting bool
-	// HeardFrom is true if Cluster API knows its Node to report.
-	HeardFrom bool
+	// HasNode is true once it has joined, and HeardFrom while Cluster API knows its Node to report.
+	HasNode, HeardFrom bool
 	// Registered is true if the gateway would take its link. EntryStale is true if its annotation vouches for other files than the gateway serves.
 	Registered, EntryStale bool
 	// Up is true while it has a link, and Current if it then holds the Revision.
@@ -85,14 +85,16 @@ func (l *LinkFacts) NextMoment(now time.Time) (next time.Time) {
 }
 
 // NodesToAsk names the Machines that are asked over their links when the API server is silent.
+// A worker that has not joined gets no answer from a healthy cluster either, so its word would count for nothing.
 func (l *LinkFacts) NodesToAsk() (names []string) {
 	var workers int
 	for _, n := range l.Nodes {
-		if n.Up && !n.Server {
-			workers++
-		}
-		if n.Up && (n.Server || workers <= workersToAsk) {
+		switch {
+		case !n.Up:
+		case n.Server:
 			names = append(names, n.Machine)
+		case n.HasNode && workers < workersToAsk:
+			names, workers = append(names, n.Machine), workers+1
 		}
 	}
 	return names
@@ -116,7 +118,9 @@ func (f *Facts) RoutesThroughLink() bool {
 	l := &f.Link
 	initialized := f.MarkedInitialized || (f.Birth != nil && f.Birth.Initialized)
 	born := !initialized && !l.any(func(n LinkedNode) bool { return n.HeardFrom }) && (f.Birth == nil || f.Birth.Origin == birth.Created)
-	return l.Enabled && (l.Routed || born ||
+	// A kubeconfig that is deleted while the site is offline had led through the gateway.
+	wasRouted := f.Secrets.Kubeconfig.Missing && !l.OfflineSince.IsZero()
+	return l.Enabled && (l.Routed || wasRouted || born ||
 		(l.any(func(n LinkedNode) bool { return n.Server && n.Up }) && !l.any(func(n LinkedNode) bool { return n.Server && !n.Up && !n.Deleting && n.HeardFrom })))
 }
 
@@ -178,7 +182,8 @@ func (f *Facts) linkChanges() map[string]string {
 			changes[n.Machine] = update.NoLink
 		case !l.Enabled || f.cannotLink() != nil || l.RecordStale || n.EntryStale || !l.GatewayRuns:
 		case n.Up && !n.Current, !n.Up && n.HeardFrom && f.Now.Sub(l.missedSince(n)) >= repairDelay:
-			changes[n.Machine] = l.Revision
+			// A node gets each value once, so a retry is what sets a broken link up a second time.
+			changes[n.Machine] = l.Revision + f.Updates.Policy.Method.Retry
 		}
 	}
 	return changes
@@ -190,6 +195,8 @@ type Link struct {
 	// Problem is nil if every node has its link, and the kubeconfig uses it.
 	Problem   *plan.Why
 	Connected []string
+	// Outdated is set while the gateway's URLs or program have yet to reach a node that has a link.
+	Outdated *plan.Why
 	// Settling is true while a node may only be reconnecting, so that status is to stay as it is.
 	Settling bool
 	// OfflineSince is zero unless no node answers.
@@ -207,6 +214,9 @@ func (d *Decision) assessLink(f *Facts) {
 			missing = append(missing, n.Machine)
 			d.Link.Settling = d.Link.Settling || f.Now.Sub(l.missedSince(n)) < reconnectTime
 		}
+	}
+	if f.cannotLink() == nil && (l.RecordStale || l.any(func(n LinkedNode) bool { return n.Up && !n.Current && !n.Deleting })) {
+		d.Link.Outdated = plan.Awaiting(update.UpdatingReason, "The nodes' links are to be brought up to date. If this lasts, give spec.rollout.inPlace.retry a new value")
 	}
 	if d.Link.Problem = cmp.Or(f.cannotLink(), d.outOfReach); d.Link.OfflineSince.IsZero() {
 		d.Link.Connected = l.connected()

@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,6 +39,10 @@ func (d *Decision) explainSilence(f *Facts, result probe.Result) probe.Result {
 
 func (d *Decision) whyOutOfReach(f *Facts, result probe.Result) *plan.Why {
 	l := &f.Link
+	if result.Site.Serves() && !l.Routed {
+		return plan.Because(NoTunnelReason, "The site is up and its API server serves there, but the cluster's kubeconfig does not lead through the link, and its own route fails. %s",
+			result.NodesUnreadable.Message)
+	}
 	if result.Site.Serves() {
 		return plan.Because(NoTunnelReason, "The site is up and its API server serves there, but no server's link leads to it. Nothing is changed until one does. %s",
 			result.NodesUnreadable.Message)
@@ -81,7 +86,12 @@ func (d *Decision) waitForSite(f *Facts) {
 	if why == nil {
 		return
 	}
-	if d.Restoring && f.isRestoreOpen(d.Operations) && d.Action.Reason == plan.WaitingForSnapshotReason {
+	if failed := d.Action.Restore; d.Action.Kind == plan.RecordRestore && failed.Phase == plan.Failed &&
+		slices.ContainsFunc(d.State.Machines, func(m plan.Machine) bool { return m.Restores == failed.ID && !m.Deleting }) {
+		// The restore may have succeeded, so its deadline proves nothing.
+		d.Action = planned(plan.Action{Kind: plan.Wait})
+		why = plan.Because(why.Reason, "%s. So the outcome of restore %s is not known. If you know that it has failed, give the request a new id", why.Message, failed.ID)
+	} else if d.Restoring && f.isRestoreOpen(d.Operations) && d.Action.Reason == plan.WaitingForSnapshotReason {
 		why = plan.Because(why.Reason, "%s. Restore %s waits too, since the cluster cannot be saved first. If you know that the site is lost, ask for it with saveCurrent: false",
 			why.Message, f.Request.ID)
 	} else if op := f.Procedures.Record.Running(); d.Restoring || (op != nil && op.AwaitsReset()) {
@@ -94,4 +104,27 @@ func (d *Decision) waitForSite(f *Facts) {
 		}
 	}
 	d.Action.Idle, d.Updates.ExpectsSilence = false, false
+}
+
+// keepTunnel keeps the last server through which the site is reached, while one that is to stay lacks its link.
+func (d *Decision) keepTunnel(f *Facts, action Action) Action {
+	leaving := cmp.Or(action.Member.Machine, action.Machine)
+	if !f.Link.Routed || f.Deleting || d.Restoring || !slices.Contains([]plan.Kind{plan.DeleteMachine, plan.RemoveMember, plan.ReleaseHook}, action.Kind) {
+		return action
+	}
+	var carriers, unlinked []string
+	for _, n := range f.Link.Nodes {
+		switch m := d.State.Machine(n.Machine); {
+		case m == nil || !d.State.Serves(*m):
+		case n.Up:
+			carriers = append(carriers, n.Machine)
+		case !n.Deleting && n.Machine != leaving:
+			unlinked = append(unlinked, n.Machine)
+		}
+	}
+	if len(unlinked) == 0 || !slices.Equal(carriers, []string{leaving}) {
+		return action
+	}
+	return planned(plan.Action{Kind: plan.Wait, Why: *plan.Because(MachinesUnlinkedReason,
+		"Machine %s is the only server with a link, and stays until %s has one. The conditions Linked and NodesUpdated say how that stands", leaving, slices.Min(unlinked))})
 }

@@ -30,7 +30,7 @@ func (g *Gateway) serveFile(w http.ResponseWriter, r *http.Request) {
 	case m == nil || subtle.ConstantTimeCompare([]byte(m.ID), []byte(r.PathValue("id"))) != 1:
 		refuse(w, r, errUnknown)
 		return
-	case !m.limiter.Allow():
+	case !m.downloads.Allow():
 		refuse(w, r, errTooFast)
 		return
 	case name == link.TagsFile:

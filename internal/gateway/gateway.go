@@ -27,7 +27,7 @@ type Limits struct {
 	AcceptRate  rate.Limit
 	// Patience is how long a caller has for TLS, and then for its request.
 	Patience time.Duration
-	// MachineRate and MachineBurst bound one Machine's new links and downloads.
+	// MachineRate and MachineBurst bound one Machine's new links, and apart from those its downloads.
 	MachineRate  rate.Limit
 	MachineBurst int
 	// Streams bounds the tunnels through one link, and Backlog the bytes of theirs that wait for a slow reader.

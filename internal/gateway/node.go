@@ -44,7 +44,7 @@ func (g *Gateway) serveNode(w http.ResponseWriter, r *http.Request) {
 	case err != nil || m == nil || (ticket.Right != link.LinkServer && ticket.Right != link.LinkWorker):
 		refuse(w, r, errUnknown)
 		return
-	case !m.limiter.Allow():
+	case !m.links.Allow():
 		refuse(w, r, errTooFast)
 		return
 	case !checksum.MatchString(l.revision) || !checksum.MatchString(l.program):

@@ -17,7 +17,8 @@ type clusterName struct{ namespace, key string }
 type machine struct {
 	machineName
 	link.Entry
-	limiter *rate.Limiter
+	// A download needs only the link ID, which is no secret, so it must not use up the links.
+	links, downloads *rate.Limiter
 	// link is nil unless it has one to this replica.
 	link *nodeLink
 }
@@ -45,7 +46,8 @@ func (g *Gateway) Admit(namespace, name string, entry link.Entry) {
 	if g.machines == nil {
 		g.machines, g.clusters = map[machineName]*machine{}, map[clusterName]*cluster{}
 	}
-	m := &machine{machineName: key, Entry: entry, limiter: rate.NewLimiter(g.Limits.MachineRate, g.Limits.MachineBurst)}
+	limiter := func() *rate.Limiter { return rate.NewLimiter(g.Limits.MachineRate, g.Limits.MachineBurst) }
+	m := &machine{machineName: key, Entry: entry, links: limiter(), downloads: limiter()}
 	if g.machines[key] = m; g.clusters[m.cluster()] == nil {
 		g.clusters[m.cluster()] = &cluster{}
 	}

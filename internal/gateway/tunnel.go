@@ -90,18 +90,22 @@ func (g *Gateway) openTunnel(ctx context.Context, text string, public, forwarded
 func (g *Gateway) waysFor(ticket link.Ticket, text string, peers []string) (ways []way, _ error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	var turn int
+	turn, streams := 0, g.Limits.Streams
+	// People must leave room for the controllers.
+	if !ticket.Expires.IsZero() {
+		streams /= 2
+	}
 	switch c, m := g.clusters[clusterName{ticket.Namespace, ticket.Cluster}], g.machineOf(ticket); {
 	case ticket.Right == link.ReachAPI && c != nil:
 		for _, l := range c.servers {
-			ways = append(ways, g.through(l, link.APIService))
+			ways = append(ways, through(l, link.APIService, streams))
 		}
 		c.turn++
 		turn = c.turn
 	case ticket.Right != link.ReachNode || m == nil:
 		return nil, errUnknown
 	case m.link != nil:
-		ways = append(ways, g.through(m.link, link.ControlService))
+		ways = append(ways, through(m.link, link.ControlService, streams))
 	}
 	for _, peer := range peers {
 		ways = append(ways, throughPeer(peer, text))
@@ -110,9 +114,9 @@ func (g *Gateway) waysFor(ticket link.Ticket, text string, peers []string) (ways
 	return slices.Concat(ways[turn:], ways[:turn]), nil
 }
 
-func (g *Gateway) through(l *nodeLink, service string) way {
+func through(l *nodeLink, service string, limit int) way {
 	return func(ctx context.Context) (tunnel, error) {
-		s, err := l.open(service, g.Limits.Streams)
+		s, err := l.open(service, limit)
 		if err != nil {
 			return tunnel{}, err
 		}

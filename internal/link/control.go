@@ -11,6 +11,8 @@ const (
 	FactsPath  = "/v1/facts"
 	ReportPath = "/v1/report"
 	LogsPath   = "/v1/logs"
+	// EndpointPath fails unless the node reaches its own cluster at the query's "url".
+	EndpointPath = "/v1/endpoint"
 	// RunPath runs kthrees-node, and no other program, with the query's values of "arg" and the request's body.
 	RunPath = "/v1/run"
 	// IncomingPath and InstalledPath are followed by a SHA-256. The first is a file on its way, and the second kthrees-node.

@@ -1,7 +1,9 @@
 package link
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,11 +33,14 @@ func ParseEntry(text string) (Entry, bool) {
 
 func (e Entry) String() string { return e.Cluster + "." + e.ID + "." + e.Tags }
 
-// Entry vouches for the files with these SHA-256 sums.
-func (s Seed) Entry(id string, sums []string) Entry {
-	key, tags := s.NodeKey(id), make([]string, len(sums))
-	for i, sum := range sums {
-		tags[i] = key.Tag(sum)
+// Files gives the SHA-256 of files that the gateway serves, by their names under FilesPath.
+type Files map[string]string
+
+// Entry vouches for these files.
+func (s Seed) Entry(id string, files Files) Entry {
+	key, tags := s.NodeKey(id), make([]string, 0, len(files))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		tags = append(tags, key.Tag(name, files[name]))
 	}
 	return Entry{Cluster: s.Cluster(), ID: id, Tags: strings.Join(tags, ",")}
 }

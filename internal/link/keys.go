@@ -56,10 +56,10 @@ func (s Seed) NodeKey(id string) NodeKey { return NodeKey(hex.EncodeToString(der
 
 func (k NodeKey) tlsKey() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(derive([]byte(k), "tls")) }
 
-// Tag vouches for the file with this SHA-256, so that a node can fetch it from a gateway that it does not trust.
-// It is no HMAC, because a shell must check it with sha256sum alone. Both parts have a fixed length, which makes that safe.
-func (k NodeKey) Tag(sum string) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(k)+sum)))
+// Tag vouches for the file with this name and SHA-256, so that a node can fetch it from a gateway that it does not trust.
+// It is no HMAC, because a shell must check it with sha256sum alone. That is safe because half of the hash is dropped, so that nobody can extend it.
+func (k NodeKey) Tag(name, sum string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(k)+sum+name)))
 }
 
 // Sum gives the SHA-256 of a file's content, as sha256sum prints it.

@@ -28,11 +28,16 @@ fetch() (
 	mkdir -p "${program%/*}" && cd "${program%/*}" && rm -f tags.new && get "$1/tags" tags.new || exit
 	[ "$(cat tags.new)" = "$(cat tags 2>/dev/null)" ] || rm -f new.gz
 	mv -f tags.new tags
-	get "$1/$arch" new.gz || gzip -t new.gz 2>/dev/null || exit
+	had=$(cat new.gz 2>/dev/null | wc -c)
+	if ! get "$1/$arch" new.gz && ! gzip -t new.gz 2>/dev/null; then
+		# One that is damaged, and as long as the whole, would never grow.
+		[ ! -f new.gz ] || [ "$(wc -c <new.gz)" -gt "$had" ] || rm -f new.gz
+		exit 1
+	fi
 	gzip -df new.gz || { rm -f new new.gz && exit 1; }
 	sum=$(sha256sum <new)
-	tag=$(printf %s "$key${sum%% *}" | sha256sum | cut -c -32)
-	grep -q "$tag" tags || { rm -f new && echo "KThrees: the manager does not vouch for the program at ${1%%/v1/*}" >&2 && exit 1; }
+	tag=$(printf %s "$key${sum%% *}$arch" | sha256sum | cut -c -32)
+	[ ${#tag} = 32 ] && grep -q "$tag" tags || { rm -f new && echo "KThrees: the manager does not vouch for the program at ${1%%/v1/*}" >&2 && exit 1; }
 	chmod 700 new && sync && mv -f new "$program"
 )
 

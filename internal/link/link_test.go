@@ -21,13 +21,13 @@ const id = "0123456789abcdef0123456789abcdef"
 // Nodes keep their keys for years, so no release may derive others.
 func TestTheKeysOfASeedNeverChange(t *testing.T) {
 	g, config := NewWithT(t), seed.Config([]string{"https://gateway.example.com"}, "sites", "shop-1", id, true)
-	g.Expect(string(config.Marshal()) + seed.Entry(id, []string{link.Sum([]byte("program"))}).String()).To(Equal(`urls='https://gateway.example.com'
+	g.Expect(string(config.Marshal()) + seed.Entry(id, link.Files{"arm": link.Sum([]byte("program"))}).String()).To(Equal(`urls='https://gateway.example.com'
 ticket='server_sites_shop-1_0123456789abcdef0123456789abcdef_0_f32f3cc3a98c9c707be9aa7395f4b7370c6482ee7fa362ba8742cd7aa7f3c794_b420f3c8101e8bf94e896238bf526ed49ec6fadd31da7416ee449e2745843b2aaca2ba302ff984e386f3cb1afa43ac30ca1103af396e60361a2272c2082b2f09'
 key='00fda1433d4c4afc8300da28baec8e96aceb6c3fe893f1a8362b51afcc884417'
 manager='f3e4b4478d912b522457ade743b8914764610c0eaea8608368c58e0f8c593821'
 machine='sites/shop-1/0123456789abcdef0123456789abcdef'
 revision='4db04fcb4c74d1b8'
-f32f3cc3a98c9c707be9aa7395f4b7370c6482ee7fa362ba8742cd7aa7f3c794.0123456789abcdef0123456789abcdef.7d6b0a729a5478484a5f0626da200aa2`))
+f32f3cc3a98c9c707be9aa7395f4b7370c6482ee7fa362ba8742cd7aa7f3c794.0123456789abcdef0123456789abcdef.11843ccce62245543de4ddcb7f3000f8`))
 	g.Expect(link.ParseConfig(append(config.Marshal(), "later='release'\r\n"...))).To(Equal(config))
 }
 
@@ -57,7 +57,7 @@ func FuzzParseTicket(f *testing.F) {
 }
 
 func FuzzParseEntry(f *testing.F) {
-	good := seed.Entry(id, []string{"a", "b"}).String()
+	good := seed.Entry(id, link.Files{"arm": "a", link.CAFile: "b"}).String()
 	for _, text := range []string{good, good + "\n", good + ".", good[1:], "", ".."} {
 		f.Add(text)
 	}

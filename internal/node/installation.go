@@ -46,6 +46,11 @@ func (i Installation) Serves(ctx context.Context) bool {
 	return health.Checker{DataDir: i.DataDir}.Serves(ctx)
 }
 
+// ReachCluster gives nil if a server of this node's own cluster answers at the endpoint.
+func (i Installation) ReachCluster(ctx context.Context, endpoint string) error {
+	return health.Checker{DataDir: i.DataDir, Endpoint: endpoint, Pace: i.Pace}.ReachCluster(ctx)
+}
+
 const logLineLength = 2000
 
 // Logs gives the last lines of each log that the host has, without credentials.

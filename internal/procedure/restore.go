@@ -254,15 +254,18 @@ func (in *Situation) giveUp(op Operation, cause string) Step {
 // awaitOthers ends once the other servers' plans have, or should long have. Repairs then apply to one that is missing.
 func (in *Situation) awaitOthers(op Operation) Step {
 	var missing []string
+	var deleted bool
 	for _, other := range op.Restore.Others {
-		if m := in.State.Machine(other.Machine); m != nil && !m.Deleting && !in.State.Serves(*m) {
+		if m := in.State.Machine(other.Machine); m == nil || m.Deleting {
+			deleted = true
+		} else if !in.State.Serves(*m) {
 			missing = append(missing, m.Name)
 		}
 	}
 	switch overdue := in.State.Now.After(op.Since.Add(outcomeLimit)); {
 	case len(op.Restore.Others) == 0:
-	// Servers that have stopped start again only when they are told to.
-	case op.Restore.Down && op.Restore.Failure != "" && !op.Begun, op.Restore.Down && op.Restore.Failure != "" && (!overdue || in.OutOfReach):
+	// Servers that have stopped start again only when they are told to, so only one that a person has deleted may stay untold.
+	case op.Restore.Down && op.Restore.Failure != "" && (!op.Begun || !overdue || !deleted || in.OutOfReach):
 		if step, ended := in.runJob(op); !ended {
 			return step
 		}

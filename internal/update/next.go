@@ -50,7 +50,7 @@ func (in *Situation) begin(queue []Need) Step {
 		return 0
 	}
 	need := slices.MinFunc(queue, func(a, b Need) int { return cmp.Compare(rank(a), rank(b)) })
-	if why := in.cannotRestart(need.Machine); why != nil {
+	if why := in.cannotUpdate(need); why != nil {
 		return waitFor(prefixed("Machine "+need.Name+" waits for its update", why))
 	}
 
@@ -72,6 +72,17 @@ func (in *Situation) begin(queue []Need) Step {
 	return in.store(RunJob, record, plan.Because(UpdatingReason, "Bringing its update to Machine %s: %s", need.Name, need.describe()))
 }
 
+// cannotUpdate spares a link the guards of a restart. It leaves k3s alone, and a rollout may be waiting for it.
+func (in *Situation) cannotUpdate(need Need) *plan.Why {
+	switch {
+	case need.Link == "":
+		return in.cannotRestart(need.Machine)
+	case in.State.NodesUnreadable == nil && in.isSilent(need.Name):
+		return plan.Because(NodeUnreachedReason, silentNode)
+	}
+	return cmp.Or(in.State.NodesUnreadable, in.State.RefusesWrites())
+}
+
 func (in *Situation) isAlone(m *Machine) bool { return m.Server && len(in.State.Machines) == 1 }
 
 // proceed takes the Current update further. Until the node begins, every guard is judged anew.
@@ -85,7 +96,7 @@ func (in *Situation) proceed(queue []Need) Step {
 		return in.enter(Cancelling, "Calling off the update of Machine %s, which has not begun")
 	}
 	need := queue[i]
-	obstacle := cmp.Or(in.deferral(), in.cannotRestart(need.Machine))
+	obstacle := cmp.Or(in.deferral(), in.cannotUpdate(need))
 	held := in.State.Hold != nil && u.Server && need.Change.Class == nodechange.Upgrade
 	switch {
 	case (obstacle != nil || held) && u.Phase == Preparing:

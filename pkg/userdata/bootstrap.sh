@@ -81,17 +81,20 @@ install_k3s() {
 	# A k3s that the image started proves nothing about this install.
 	running && stale=true || stale=false
 	for pause in 10 30 0; do
-		timeout "$limit" "$@" </dev/null
+		timeout "$limit" "$@" </dev/null 2>"$root/etc/kthrees/errors"
 		status=$?
+		cat "$root/etc/kthrees/errors" >&2
 		case $status in
 		0) reboot_for_policy && return ;;
 		124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
 		esac
 		# The installer fails when k3s exits once, but systemd keeps trying.
 		! $stale && systemctl is-enabled --quiet "$unit" 2>/dev/null && return
+		said="the installer exited with status $status$(sed -n '$s/^/: /p' "$root/etc/kthrees/errors")"
+		note install retrying "$said"
 		sleep $pause
 	done
-	fail install "the installer exited with status $status"
+	fail install "$said"
 }
 
 # Sets pid to that of k3s's latest process, and returns false if that has ended.

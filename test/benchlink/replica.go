@@ -54,9 +54,9 @@ func newSeed() link.Seed { return link.Seed(rand.Text() + rand.Text())[:link.See
 // register creates a server's Machine, and gives its link ID and what its user data would hold.
 func (g *replica) register(ctx context.Context, seed link.Seed, name string) (string, link.Config, error) {
 	id := link.Sum([]byte(rand.Text()))[:32]
-	files := []string{link.Sum(g.ca)}
+	files := link.Files{link.CAFile: link.Sum(g.ca)}
 	for _, architecture := range link.Architectures() {
-		files = append(files, link.Sum([]byte(architecture)))
+		files[architecture] = link.Sum([]byte(architecture))
 	}
 	return id, seed.Config([]string{g.public.String()}, namespace, name, id, true), g.bed.Client.Create(ctx, &clusterv1.Machine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{link.Annotation: seed.Entry(id, files).String()}},

@@ -114,8 +114,10 @@ func describeGainedLink() {
 
 		first.use()
 		s.update(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Link.FallbackURLs = []string{address} })
-		Eventually(ctx, linkOf).WithArguments(s.workerHosts(ctx)[0]).Should(ContainSubstring(address))
-		s.awaitUpdates(ctx, "Updated")
+		s.awaitLinks(ctx, 2)
+		for _, h := range append(s.workerHosts(ctx), s.server(ctx)) {
+			Expect(linkOf(ctx, h)).To(ContainSubstring(address))
+		}
 		mustRun(ctx, "clusterctl", "move", "--namespace", s.name, "--to-kubeconfig", filepath.Join(second.state, "management.kubeconfig"))
 		second.use()
 		DeferCleanup(func(ctx context.Context) {
@@ -139,7 +141,7 @@ func describeGainedLink() {
 
 		By("turning the link off, which waits for a direct route")
 		s.edit(ctx, func(spec *controlplanev1.KThreesControlPlaneSpec) { spec.Link.Enabled = new(false) })
-		s.awaitSettled(ctx, HaveField("Reason", "APIServerUnreachable"))
+		s.awaitSettled(ctx, beFalseBecause("NoTunnel", "does not lead through the link"))
 		Expect(linkOf(ctx, s.server(ctx))).NotTo(BeEmpty())
 		addRule(ctx, "POSTROUTING -j ACCEPT")
 		Eventually(ctx, func(g Gomega) {

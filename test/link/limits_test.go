@@ -103,7 +103,11 @@ func TestNewConnectionsAreLimitedInNumberAndRate(t *testing.T) {
 func TestOneMachineIsLimited(t *testing.T) {
 	t.Parallel()
 	r, seed := newRig(t, 1, func(l *gateway.Limits) { l.MachineRate, l.MachineBurst, l.Streams = 0, 3, 2 }), newSeed()
-	ticket := r.admit(seed, "eager", false).config.Ticket
+	config := r.admit(seed, "eager", false).config
+	ticket, download := config.Ticket, []byte("GET "+link.FilesPath+config.Machine+"/tags HTTP/1.0\r\n\r\n")
+	for _, status := range []string{"200", "200", "200", "429"} {
+		r.Expect(r.send(download, false)).To(HavePrefix("HTTP/1.0 " + status))
+	}
 	first, err := r.open(ticket)
 	r.Expect(err).NotTo(HaveOccurred())
 	r.Expect(r.open(ticket)).Error().NotTo(HaveOccurred())
@@ -125,6 +129,7 @@ func TestOneMachineIsLimited(t *testing.T) {
 			return err
 		}).Should(Succeed())
 		defer open.Close()
+		r.Expect(askAPI(apiProxy(seed, r.replicas[0].inner, time.Now().Add(time.Hour)), "")).Error().To(MatchError(ContainSubstring("Too Many Requests")), "people get half")
 	}
 	r.Expect(r.askAPI(seed)).Error().To(MatchError(ContainSubstring("Too Many Requests")))
 	r.Expect(open.Close()).To(Succeed())

@@ -116,15 +116,15 @@ func (r *rig) admit(seed link.Seed, name string, server bool, urls ...string) *m
 		urls = []string{r.replicas[0].public.String()}
 	}
 	m.config = seed.Config(urls, namespace, name, m.id, server)
-	m.vouchFor(link.Sum(r.identity.CA))
+	m.vouchFor(link.CAFile, r.identity.CA)
 	m.write(link.ConfigPath, string(m.config.Marshal()))
 	m.write("/run/.keep", "")
 	return m
 }
 
-func (m *machine) vouchFor(sums ...string) {
+func (m *machine) vouchFor(name string, content []byte) {
 	for _, g := range m.replicas {
-		g.Admit(namespace, m.name, m.seed.Entry(m.id, sums))
+		g.Admit(namespace, m.name, m.seed.Entry(m.id, link.Files{name: link.Sum(content)}))
 	}
 }
 

@@ -236,10 +236,10 @@ func TestANodeTrustsNoGatewayForWhichTheManagerDoesNotVouch(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 1, nil)
 	m := r.admit(newSeed(), "server", true)
-	m.vouchFor(link.Sum([]byte("another CA")))
+	m.vouchFor(link.CAFile, []byte("another CA"))
 	r.Eventually(m.boot().problem).Should(ContainSubstring("does not vouch"))
 	r.Expect(m.answers()).NotTo(Succeed())
-	m.vouchFor(link.Sum(r.identity.CA))
+	m.vouchFor(link.CAFile, r.identity.CA)
 	m.awaitLink()
 }
 

@@ -122,6 +122,15 @@ func TestANodeFindsAFallbackAndKeepsTheProxyThatWorked(t *testing.T) {
 	m.boot().awaitLink()
 }
 
+func TestANodeTriesAnEndpointForTheManager(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, nil)
+	m := r.admit(newSeed(), "server", true).boot().awaitLink()
+	node := m.control(r.replicas[0])
+	r.Expect(node.ReachCluster(t.Context(), m.k3s.URL)).To(Succeed())
+	r.Expect(node.ReachCluster(t.Context(), r.replicas[0].public.String())).To(MatchError(ContainSubstring("no valid certificate of the cluster's CA")))
+}
+
 func TestAReportHasNoCredentialAndNoControlCharacter(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 1, nil)
@@ -145,7 +154,7 @@ func TestTheBootRunsOnlyAProgramForWhichTheManagerVouches(t *testing.T) {
 		m.write("/bin/systemctl", "#!/bin/sh\necho \"$*\" >>$KTHREES_ROOT/systemctl.log\n")
 		m.write("/etc/systemd/system/.keep", "")
 		m.write("/var/log/.keep", "")
-		for tool := range strings.FieldsSeq("cat chmod cut grep gzip mkdir mv rm sha256sum sync uname " + downloader) {
+		for tool := range strings.FieldsSeq("cat chmod cut grep gzip mkdir mv rm sha256sum sync uname wc " + downloader) {
 			path, err := exec.LookPath(tool)
 			r.Expect(err).NotTo(HaveOccurred())
 			r.Expect(os.Symlink(path, m.root+"/bin/"+tool)).To(Succeed())
@@ -163,12 +172,25 @@ func TestTheBootRunsOnlyAProgramForWhichTheManagerVouches(t *testing.T) {
 		r.Expect(script("boot")).To(BeEmpty(), "a gateway that is down fails no boot")
 		r.Expect(m.read("/systemctl.log")).To(Equal("enable --quiet kthrees-link\nrestart --no-block kthrees-link\n"))
 		r.start(r.replicas[0])
-		output, _ := script("run")
-		r.Expect(output).To(ContainSubstring("does not vouch"))
-		r.Expect(m.root + link.ProgramPath).NotTo(BeAnExistingFile())
+		expectRefusal := func(why string) {
+			output, _ := script("run")
+			r.Expect(output).To(ContainSubstring("does not vouch"), why)
+			r.Expect(m.root + link.ProgramPath).NotTo(BeAnExistingFile())
+		}
+		expectRefusal("there is no tag for it")
+		m.vouchFor("another", []byte(program))
+		expectRefusal("the tag is for another architecture")
+		m.vouchFor(runtime.GOARCH, []byte(program))
+		r.Expect(os.Rename(m.root+"/bin/cut", m.root+"/cut")).To(Succeed())
+		expectRefusal("the host cannot check the tag")
+		r.Expect(os.Rename(m.root+"/cut", m.root+"/bin/cut")).To(Succeed())
 
-		m.vouchFor(link.Sum(r.identity.CA), link.Sum([]byte(program)))
-		m.write("/opt/kthrees/new.gz", strings.Repeat("what has arrived of an earlier release", 100))
+		m.write("/opt/kthrees/new.gz", strings.Repeat("damaged", 1000))
+		_, err = script("run")
+		r.Expect(err).To(HaveOccurred())
+		r.Expect(m.root + "/opt/kthrees/new.gz").NotTo(BeAnExistingFile())
+		m.write("/opt/kthrees/tags", "those of an earlier release")
+		m.write("/opt/kthrees/new.gz", "what has arrived of that")
 		r.Expect(script("run")).To(Equal("ran link\n"))
 		r.replicas[0].stop()
 		r.Expect(script("run")).To(Equal("ran link\n"))

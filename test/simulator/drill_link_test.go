@@ -18,6 +18,9 @@ type siteLink struct {
 	linked, routed, cut bool
 	// unlinked names the nodes that do not run the link's present revision.
 	unlinked map[string]bool
+	// bootsUnlinked is true if a new server fails to fetch kthrees-node. seen names the nodes that are not new.
+	bootsUnlinked bool
+	seen          map[string]bool
 }
 
 func withLink(d *drill) { d.linked, d.routed = true, true }
@@ -34,9 +37,12 @@ func (d *drill) addLinkFacts(f *decision.Facts) {
 	f.Link = decision.LinkFacts{Enabled: true, Routed: d.routed, GatewayInstalled: true, GatewayRuns: true, GatewayChanged: d.began.Add(-time.Hour), Revision: "present"}
 	f.Secrets.Link = &preflight.Secret{Owner: preflight.ControlPlane}
 	for _, s := range d.nodes() {
+		if d.bootsUnlinked && !d.seen[s.name] {
+			d.seen[s.name], d.unlinked[s.name] = true, true
+		}
 		f.Link.Nodes = append(f.Link.Nodes, decision.LinkedNode{
-			Machine: s.name, Server: !s.worker, Deleting: s.deleting, HeardFrom: s.hasNode && s.reportedUp, Registered: true, Up: d.hasLink(s), Current: true,
-			Lost: d.lastAnswer,
+			Machine: s.name, Server: !s.worker, Deleting: s.deleting, HasNode: s.hasNode, HeardFrom: s.hasNode && s.reportedUp,
+			Registered: true, Up: d.hasLink(s), Current: true, Lost: d.lastAnswer,
 		})
 		if d.unlinked[s.name] {
 			f.Link.Nodes[len(f.Link.Nodes)-1].Lost = d.began.Add(-time.Hour)
@@ -74,6 +80,8 @@ func (d *drill) brokenLinkRule(a decision.Action) string {
 	switch {
 	case a.Reason == decision.SiteOfflineReason && slices.ContainsFunc(d.nodes(), d.hasLink):
 		return "called a site offline that answers"
+	case a.Kind == plan.RemoveMember && d.bootsUnlinked && d.count(func(s *server) bool { return s.serves() && d.hasLink(s) && s.name != a.Member.Machine }) == 0:
+		return "removed the only server that carries the tunnel"
 	case !d.cut || !d.routed || d.restoring():
 	case slices.Contains([]plan.Kind{plan.DeleteMachine, plan.DeleteAll, plan.CreateMachine, plan.ReleaseHook, procedure.DeleteLost}, a.Kind),
 		a.Record != nil && a.Record.Running() != nil && d.request.SaveCurrent:
@@ -119,6 +127,12 @@ func gainLink(d *drill) {
 	for _, s := range d.nodes() {
 		d.unlinked[s.name] = true
 	}
+}
+
+func replaceByUnlinkedServer(d *drill) {
+	withLink(d)
+	d.bootsUnlinked, d.unlinked, d.seen = true, map[string]bool{}, map[string]bool{d.servers[0].name: true}
+	hostIsOutdated.strike(d)
 }
 
 var (

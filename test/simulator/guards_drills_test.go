@@ -40,6 +40,10 @@ var drillGuards = map[string][]guardedFile{
 	"a link is gained": {{"internal/decision/link.go", []mutant{
 		{"the direct route stays until every server has its link", "return «n.Server» && !n.Up && !n.Deleting", "false"},
 	}}},
+	"a successor boots without its link": {
+		{"internal/decision/offline.go", []mutant{{"the last server with a link stays", "if «len(unlinked) == 0» ||", "true"}}},
+		{"internal/update/next.go", []mutant{{"a link does not wait for the rollout that waits for it", `case «need.Link == ""»:`, "true"}}},
+	},
 	"certificates over the link": {
 		{"internal/decision/offline.go", []mutant{
 			{"a site that is out of reach has no outage", "if «result.OutOfReach()» {", "false"},

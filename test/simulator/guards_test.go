@@ -147,7 +147,7 @@ var replacementGuards = []guardedFile{
 		{"a passing obstacle does not use up a request", "cmp.Or(in.Obstacle, «d.CannotCreate»,", "nil"},
 	}},
 	{"internal/decision/upkeep.go", []mutant{
-		{"the user's kubeconfig is not overwritten", "f.KubeconfigStale && «f.IsGenerated(s.Kubeconfig)»", "true"},
+		{"the user's kubeconfig is not overwritten", "f.ProxyStale) && «f.IsGenerated(s.Kubeconfig)»", "true"},
 		{"a kubeconfig needs its CAs", "p.Founded && «s.CanIssueKubeconfig()»", "true"},
 		{"the user's token is not copied", "&& «f.IsGenerated(s.ServerToken)»", "true"},
 		{"the snapshots' token is copied", "CopyToken: «p.Initialized» &&", "false"},

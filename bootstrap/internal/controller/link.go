@@ -18,15 +18,17 @@ func linkOf(ctx context.Context, store credentials.Store, owner *configOwner) ([
 	if owner.isPool() {
 		return nil, nil
 	}
-	record, err := records.Link(ctx, store)
-	if isMissing(err) || (err == nil && len(record.URLs) == 0) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
 	machine := owner.machine
 	entry, registered := link.ParseEntry(machine.Annotations[link.Annotation])
-	if !registered {
+	record, err := records.Link(ctx, store)
+	switch {
+	case isMissing(err) && registered:
+		return nil, waitFor(bootstrapv1.WaitingForControlPlaneReason, "Machine %s is to have a link, whose Secret is missing; see the control plane's Linked condition", machine.Name)
+	case isMissing(err) || (err == nil && len(record.URLs) == 0):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !registered:
 		return nil, waitFor(bootstrapv1.WaitingForControlPlaneReason, "The control plane has yet to register Machine %s for the link; see its Linked condition", machine.Name)
 	}
 	return record.Seed.Config(record.URLs, machine.Namespace, machine.Name, entry.ID, owner.isServer()).Marshal(), nil

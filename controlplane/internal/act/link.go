@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,4 +63,23 @@ func (s scope) linkOrder(u *update.Update) (carrier.Order, error) {
 		p.Link.Config = record.Seed.Config(record.URLs, s.Cluster.Namespace, u.Machine, entry.ID, u.Server).Marshal()
 	}
 	return carrier.Order{Plan: p}, nil
+}
+
+// checkEndpointOnSite asks a node, since a tunnel leads to a server whatever address it is opened for.
+func (s scope) checkEndpointOnSite(ctx context.Context, endpoint string) error {
+	names := s.Facts.Link.NodesToAsk()
+	if len(names) == 0 {
+		return errors.New("no node has a link, over which it could be asked")
+	}
+	node, err := s.LinkTo(names[0])
+	if node == nil {
+		return cmp.Or(err, errors.New("the link's Secret is gone"))
+	}
+	defer node.Close()
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if err := node.ReachCluster(ctx, endpoint); err != nil {
+		return fmt.Errorf("the cluster does not answer Machine %s at %s: %w. Have that address lead to the servers, as the old endpoint does", names[0], endpoint, err)
+	}
+	return nil
 }

@@ -111,7 +111,10 @@ func (j procedureJob) change(ctx context.Context) error {
 	case procedure.ReissueServingCert:
 		return j.target.ReissueServingCertificate(ctx, nodeplan.KeyPair(j.ServerCA.PEM))
 	case procedure.CheckEndpoint:
-		return j.target.CheckEndpoint(ctx, j.op.EndpointURL())
+		if err := j.target.CheckEndpoint(ctx, j.op.EndpointURL()); err != nil || !j.Facts.Link.Routed {
+			return err
+		}
+		return j.checkEndpointOnSite(ctx, j.op.EndpointURL())
 	case procedure.SwitchCluster:
 		moved := j.Cluster.DeepCopy()
 		moved.Spec.ControlPlaneEndpoint = j.op.Endpoint

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kthrees/cluster-api-k3s/internal/bucket"
 	"github.com/kthrees/cluster-api-k3s/internal/carrier"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -22,25 +24,11 @@ func (j procedureJob) restore(ctx context.Context) (nodeplan.Result, error) {
 		}
 		return j.onServer(server, func(session carrier.Session) nodeplan.Result { return session.Stage(ctx, order) })
 	case procedure.PrepareOthers:
-		return j.onOthers(nodeplan.Running, func(session carrier.Session, n int) nodeplan.Result {
-			if result := session.Stage(ctx, j.datastoreOrder(j.op.Restore.Others[n], j.op.RejoinPlan(n))); result.State != nodeplan.Staged {
-				return result
-			}
-			return session.Begin(ctx)
-		})
+		return j.prepareOthers(ctx)
 	case procedure.RestoreSnapshot:
 		return j.onServer(server, func(session carrier.Session) nodeplan.Result { return session.Apply(ctx, j.starts) })
 	case procedure.RejoinOthers:
-		return j.onOthers("", func(session carrier.Session, _ int) nodeplan.Result {
-			if j.op.Restore.Failure != "" {
-				session.Cancel(ctx)
-			}
-			result := session.Apply(ctx, false)
-			if !result.State.Ended() {
-				return session.Cancel(ctx)
-			}
-			return result
-		})
+		return nodeplan.Result{}, j.rejoinOthers(ctx)
 	}
 	return nodeplan.Result{}, fmt.Errorf("%s is no job", j.op.Step)
 }
@@ -80,17 +68,42 @@ func (j procedureJob) onServer(server procedure.Server, work func(carrier.Sessio
 	return work(session), nil
 }
 
-// onOthers stops at the first server whose answer is not the wanted one, unless that is empty.
-func (j procedureJob) onOthers(wanted nodeplan.State, work func(carrier.Session, int) nodeplan.Result) (result nodeplan.Result, err error) {
+// prepareOthers stops at the first server that does not wait for the restore.
+func (j procedureJob) prepareOthers(ctx context.Context) (result nodeplan.Result, err error) {
 	for n, other := range j.op.Restore.Others {
-		if j.Server(other.Machine) == nil && wanted == "" {
-			continue
-		}
-		result, err = j.onServer(other, func(session carrier.Session) nodeplan.Result { return work(session, n) })
-		if err != nil || (wanted != "" && result.State != wanted) {
+		result, err = j.onServer(other, func(session carrier.Session) nodeplan.Result {
+			if staged := session.Stage(ctx, j.datastoreOrder(other, j.op.RejoinPlan(n))); staged.State != nodeplan.Staged {
+				return staged
+			}
+			return session.Begin(ctx)
+		})
+		if err != nil || result.State != nodeplan.Running {
 			result.Message = fmt.Sprintf("Machine %s would not join again: %s", other.Machine, result.Message)
 			break
 		}
 	}
 	return result, err
+}
+
+// rejoinOthers asks them all at once, so that one which does not answer keeps no other waiting.
+func (j procedureJob) rejoinOthers(ctx context.Context) error {
+	var others errgroup.Group
+	for _, other := range j.op.Restore.Others {
+		if j.Server(other.Machine) == nil {
+			continue
+		}
+		others.Go(func() error {
+			_, err := j.onServer(other, func(session carrier.Session) nodeplan.Result {
+				if j.op.Restore.Failure != "" {
+					session.CallOff(ctx)
+				}
+				if result := session.Apply(ctx, false); result.State.Ended() {
+					return result
+				}
+				return session.Cancel(ctx)
+			})
+			return err
+		})
+	}
+	return others.Wait()
 }

@@ -34,7 +34,7 @@ import (
 // withoutEffect lists the leaves that change nothing here, and why that is right.
 var withoutEffect = map[string]string{
 	"link.enabled":               "needs the gateway; the integration tests show its effect",
-	"link.fallbackURLs":        "as above",
+	"link.fallbackURLs":          "as above",
 	"kubeconfig.proxyURL":        "changes a Secret; the integration tests show that",
 	"kubeconfig.proxySecretName": "as above",
 	"kthreesConfigSpec.serverConfig.disableExternalCloudProvider": "deprecated, with a warning: inherited clusters were born with it ignored",

@@ -87,7 +87,7 @@ func (r *reconciler) statusFacts(request ctrl.Request, round *round) status.Fact
 func (r *round) updates() status.Updates {
 	u := r.Updates
 	facts := status.Updates{InUse: u.InUse, ExpectsSilence: u.ExpectsSilence, Restart: r.Facts.Updates.Record.Restart, Scheduled: r.Facts.Maintenance != nil}
-	if u.Next.Kind != plan.Rest {
+	if facts.Pending = r.Decision.Link.Outdated; u.Next.Kind != plan.Rest {
 		facts.Pending = &u.Next.Why
 	}
 	if u.Deferral != nil {

@@ -36,8 +36,8 @@ type Gateway struct {
 	incluster.Objects
 	// URL is the public one, or empty.
 	URL string
-	// Programs holds the SHA-256 of each kthrees-node that the manager has.
-	Programs []string
+	// Programs has each kthrees-node that the manager has.
+	Programs link.Files
 	Presence
 
 	innerAddress string
@@ -76,10 +76,11 @@ func (g *Gateway) Setup(mgr ctrl.Manager, nodePrograms string) error {
 			return errors.New("--gateway-url needs --gateway-namespace")
 		}
 	}
+	g.Programs = link.Files{}
 	for _, architecture := range link.Architectures() {
 		// A node of an architecture whose program is missing is refused when its turn comes.
 		if sum, err := link.SumOf(filepath.Join(nodePrograms, architecture)); err == nil {
-			g.Programs = append(g.Programs, sum)
+			g.Programs[architecture] = sum
 		}
 	}
 	clients, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())

@@ -28,13 +28,20 @@ type Presence struct {
 	lost map[types.NamespacedName]time.Time
 	// since is when a replica last came or went. Nodes need a while after that to find one.
 	since     time.Time
+	heard     uint64
 	listeners []func(Change)
 }
 
 type replica struct {
 	stop   context.CancelFunc
 	synced bool
-	links  map[types.NamespacedName]link.Event
+	links  map[types.NamespacedName]heldLink
+}
+
+// heldLink has the number of its event among all that were heard.
+type heldLink struct {
+	link.Event
+	number uint64
 }
 
 // Change is that of one Machine's link or, without a name, of the gateway itself.
@@ -74,13 +81,21 @@ func (p *Presence) notify(changes ...Change) {
 func (p *Presence) Of(machine types.NamespacedName) Node {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	// A replica may not have noticed yet that the node has left it, so the latest word counts.
+	return p.of(machine)
+}
+
+// of goes by the latest word, since a replica may not have noticed yet that the node has left it.
+func (p *Presence) of(machine types.NamespacedName) Node {
+	var latest heldLink
 	for _, r := range p.replicas {
-		if event, up := r.links[machine]; up {
-			return Node{Up: true, Revision: event.Revision, Program: event.Program}
+		if held := r.links[machine]; held.number > latest.number {
+			latest = held
 		}
 	}
-	return Node{Lost: p.lost[machine]}
+	if !latest.Up {
+		return Node{Lost: p.lost[machine]}
+	}
+	return Node{Up: true, Revision: latest.Revision, Program: latest.Program}
 }
 
 // Runs reports whether any replica is followed, and when one last came or went.
@@ -114,7 +129,7 @@ func (p *Presence) Follow(ctx context.Context, addresses []string, token func() 
 			continue
 		}
 		ctx, stop := context.WithCancel(ctx)
-		r := &replica{stop: stop, links: map[types.NamespacedName]link.Event{}}
+		r := &replica{stop: stop, links: map[types.NamespacedName]heldLink{}}
 		p.replicas[address] = r
 		go wait.UntilWithContext(ctx, func(ctx context.Context) {
 			err := p.read(ctx, r, address, token())
@@ -170,10 +185,8 @@ func (p *Presence) note(r *replica, event link.Event) []Change {
 		maps.DeleteFunc(p.lost, func(_ types.NamespacedName, at time.Time) bool { return time.Since(at) > rememberedLoss })
 		return nil
 	case event.Up:
-		for _, other := range p.replicas {
-			delete(other.links, machine)
-		}
-		r.links[machine] = event
+		p.heard++
+		r.links[machine] = heldLink{event, p.heard}
 		delete(p.lost, machine)
 	case !wasUp:
 		return nil
@@ -181,7 +194,7 @@ func (p *Presence) note(r *replica, event link.Event) []Change {
 		delete(r.links, machine)
 		p.lost[machine] = time.Now()
 	}
-	return []Change{{machine, event.Up}}
+	return []Change{{machine, p.of(machine).Up}}
 }
 
 func (p *Presence) forget(r *replica) []Change {

@@ -3,6 +3,7 @@ package observe
 import (
 	"bytes"
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,9 +26,9 @@ type Link struct {
 	// Record is nil unless its Secret is usable. Wanted is what that should hold, but for the seed.
 	Record *link.Record
 	Wanted link.Record
-	// Entries gives, by Machine, those that there are. Files gives the sums for which each must vouch.
+	// Entries gives, by Machine, those that there are. Files are those for which each must vouch.
 	Entries map[string]link.Entry
-	Files   []string
+	Files   link.Files
 	// Gateway is its address inside the management cluster.
 	Gateway url.URL
 }
@@ -58,9 +59,10 @@ func (v Observer) observeLink(_ context.Context, o *Observation) error {
 	}
 	held := ptr.Deref(l.Record, link.Record{})
 	f.RecordStale = (!f.Enabled || l.Wanted.CA != nil) && (!slices.Equal(held.URLs, l.Wanted.URLs) || !bytes.Equal(held.CA, l.Wanted.CA))
-	revision := held.Seed.Revision(held.URLs)
-	if l.Files = append(slices.Clone(gateway.Programs), link.Sum(held.CA)); len(held.URLs) > 0 {
-		f.Revision = link.Sum([]byte(revision + strings.Join(gateway.Programs, "")))[:16]
+	revision, programs := held.Seed.Revision(held.URLs), slices.Sorted(maps.Values(gateway.Programs))
+	l.Files = link.Files{link.CAFile: link.Sum(held.CA)}
+	if maps.Copy(l.Files, gateway.Programs); len(held.URLs) > 0 {
+		f.Revision = link.Sum([]byte(revision + strings.Join(programs, "")))[:16]
 	}
 
 	for _, machine := range slices.Concat(o.Servers, o.Workers) {
@@ -68,11 +70,14 @@ func (v Observer) observeLink(_ context.Context, o *Observation) error {
 		if !registered && !IsServer(machine) && !runsK3s(machine) {
 			continue
 		}
-		node := decision.LinkedNode{Machine: machine.Name, Server: IsServer(machine), Deleting: !machine.DeletionTimestamp.IsZero(), HeardFrom: IsHeardFrom(machine)}
+		node := decision.LinkedNode{
+			Machine: machine.Name, Server: IsServer(machine), Deleting: !machine.DeletionTimestamp.IsZero(),
+			HasNode: machine.Status.NodeRef.IsDefined(), HeardFrom: IsHeardFrom(machine),
+		}
 		if node.Registered = registered; registered {
 			seen := gateway.Of(client.ObjectKeyFromObject(machine))
 			l.Entries[machine.Name], node.Up, node.Lost = entry, seen.Up, seen.Lost
-			node.Current = seen.Revision == revision && slices.Contains(gateway.Programs, seen.Program)
+			node.Current = seen.Revision == revision && slices.Contains(programs, seen.Program)
 			node.EntryStale = f.Revision != "" && entry != held.Seed.Entry(entry.ID, l.Files)
 		}
 		f.Nodes = append(f.Nodes, node)

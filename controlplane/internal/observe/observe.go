@@ -170,7 +170,7 @@ func (o *Observation) Target(p decision.Preflight) *workload.Target {
 	if known := o.Keyring.ServerPasswords(); len(o.Keyring.Next.Passwords) > 0 && len(known) > 1 {
 		target.EarlierPassword = known[1]
 	}
-	if f.Link.Routed && len(f.Servers) > 0 {
+	if (f.Link.Routed || f.Link.HasAny()) && len(f.Servers) > 0 {
 		target.AskSite = o.askSite
 	}
 	if p.Datastore == k3sconfig.SQLite {

@@ -99,6 +99,12 @@ func (n *Node) Report(ctx context.Context) (link.Report, error) {
 	return report.Cleaned(redact), err
 }
 
+// ReachCluster has the node ask its cluster at an endpoint.
+func (n *Node) ReachCluster(ctx context.Context, endpoint string) error {
+	_, err := n.Do(ctx, http.MethodGet, link.EndpointPath, url.Values{"url": {endpoint}}, nil)
+	return err
+}
+
 // Logs gives the last lines of each of the node's logs.
 func (n *Node) Logs(ctx context.Context, lines int) ([]byte, error) {
 	return n.Do(ctx, http.MethodGet, link.LogsPath, url.Values{"lines": {strconv.Itoa(lines)}}, nil)

@@ -48,6 +48,9 @@ func (r *resident) handler() http.Handler {
 	handle("GET "+link.FactsPath, func(w http.ResponseWriter, _ *http.Request, host node.Installation) error {
 		return json.NewEncoder(w).Encode(link.Facts{Architecture: runtime.GOARCH, DataDir: host.DataDir})
 	})
+	handle("GET "+link.EndpointPath, func(_ http.ResponseWriter, request *http.Request, host node.Installation) error {
+		return host.ReachCluster(request.Context(), request.FormValue("url"))
+	})
 	// Another process reads the logs, so that this one stays small.
 	handle("GET "+link.LogsPath, func(w http.ResponseWriter, request *http.Request, _ node.Installation) error {
 		return run(w, nil, r.program, "logs", request.FormValue("lines"))

@@ -133,7 +133,7 @@ func (r *resident) fetchCA(ctx context.Context, gateway remote.Public) ([]byte, 
 			return nil, fmt.Errorf("for its CA %w", &remote.RefusedError{Status: response.StatusCode})
 		}
 	}
-	if !bytes.Contains(files[link.TagsFile], []byte(r.config.Key.Tag(link.Sum(files[link.CAFile])))) {
+	if !bytes.Contains(files[link.TagsFile], []byte(r.config.Key.Tag(link.CAFile, link.Sum(files[link.CAFile])))) {
 		return nil, errors.New("the manager does not vouch for its CA")
 	}
 	return files[link.CAFile], nil

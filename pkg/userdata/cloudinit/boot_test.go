@@ -107,7 +107,7 @@ func TestInstall(t *testing.T) {
 		"installer recovers": {environment: "INSTALLER=second-try", log: fetched + installed + installed},
 		"installer fails": {
 			environment: "INSTALLER=fails", log: fetched + strings.Repeat(installed, 3),
-			failure: "install\nreason: the installer exited with status 3",
+			failure: "install\nreason: the installer exited with status 3: [ERROR]  Download failed\n",
 		},
 		"installer fails beside an older k3s": {
 			node:        userdata.Node{PreCommands: []string{"touch k3s.enabled k3s.active"}},

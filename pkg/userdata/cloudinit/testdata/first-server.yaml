@@ -88,16 +88,19 @@ write_files:
       if [ -x "$installer" ]; then set -- "$@" "$installer"; else set -- "$@" sh "$installer"; fi
       running && stale=true || stale=false
       for pause in 10 30 0; do
-      timeout "$limit" "$@" </dev/null
+      timeout "$limit" "$@" </dev/null 2>"$root/etc/kthrees/errors"
       status=$?
+      cat "$root/etc/kthrees/errors" >&2
       case $status in
       0) reboot_for_policy && return ;;
       124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
       esac
       ! $stale && systemctl is-enabled --quiet "$unit" 2>/dev/null && return
+      said="the installer exited with status $status$(sed -n '$s/^/: /p' "$root/etc/kthrees/errors")"
+      note install retrying "$said"
       sleep $pause
       done
-      fail install "the installer exited with status $status"
+      fail install "$said"
       }
       find_process() {
       pid=$(systemctl show -p ExecMainPID "$unit" 2>/dev/null || cat "$root/run/openrc/options/$unit/child_pid" 2>/dev/null)
