@@ -113,7 +113,7 @@ var exercises = []exercise{
 	}, mishaps: onlyCrashes},
 
 	{name: "a link is gained", site: oneWorker, servers: 3, setUp: gainLink, isDone: hasEveryLink, mishaps: []*mishap{managerCrashes, nodeReboots, windowCloses, serverIsDeleted}},
-	{name: "a successor boots without its link", servers: 1, setUp: replaceByUnlinkedServer, isDone: func(d *drill) bool { return len(d.seen) > 1 && hasEveryLink(d) },
+	{name: "a successor boots without its link", servers: 1, setUp: replaceByUnlinkedServer, isDone: func(d *drill) bool { return len(d.born) > 1 && hasEveryLink(d) },
 		mishaps: onlyCrashes},
 	{name: "certificates over the link", kind: procedure.RotateCertificates, site: oneWorker, servers: 3, setUp: withLink, mishaps: linkMishaps,
 		reaches: []string{decision.SiteOfflineReason}, aims: []aim{

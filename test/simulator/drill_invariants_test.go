@@ -70,6 +70,9 @@ func (d *drill) brokenDrillRule(a decision.Action) string {
 	if d.sqlite && !d.restoring() && slices.Contains([]plan.Kind{plan.CreateMachine, plan.DeleteMachine, plan.ReleaseHook, plan.DeleteAll, procedure.DeleteLost}, a.Kind) {
 		return "gave up the only server on SQLite, or made another"
 	}
+	if d.bootsUnlinked && slices.Contains([]plan.Kind{plan.CreateMachine, plan.DeleteMachine}, a.Kind) {
+		return "" // That drill asks for a rollout.
+	}
 	switch a.Kind {
 	case update.Start:
 		return d.brokenStartRule(a.Updates.Current, at(procedure.SetTokenOnServers))

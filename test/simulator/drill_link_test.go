@@ -18,9 +18,9 @@ type siteLink struct {
 	linked, routed, cut bool
 	// unlinked names the nodes that do not run the link's present revision.
 	unlinked map[string]bool
-	// bootsUnlinked is true if a new server fails to fetch kthrees-node. seen names the nodes that are not new.
+	// bootsUnlinked is true if a new server fails to fetch kthrees-node. born gives when each of those was first seen.
 	bootsUnlinked bool
-	seen          map[string]bool
+	born          map[string]time.Time
 }
 
 func withLink(d *drill) { d.linked, d.routed = true, true }
@@ -37,15 +37,15 @@ func (d *drill) addLinkFacts(f *decision.Facts) {
 	f.Link = decision.LinkFacts{Enabled: true, Routed: d.routed, GatewayInstalled: true, GatewayRuns: true, GatewayChanged: d.began.Add(-time.Hour), Revision: "present"}
 	f.Secrets.Link = &preflight.Secret{Owner: preflight.ControlPlane}
 	for _, s := range d.nodes() {
-		if d.bootsUnlinked && !d.seen[s.name] {
-			d.seen[s.name], d.unlinked[s.name] = true, true
+		if d.bootsUnlinked && d.born[s.name].IsZero() {
+			d.born[s.name], d.unlinked[s.name] = d.now, true
 		}
 		f.Link.Nodes = append(f.Link.Nodes, decision.LinkedNode{
 			Machine: s.name, Server: !s.worker, Deleting: s.deleting, HasNode: s.hasNode, HeardFrom: s.hasNode && s.reportedUp,
 			Registered: true, Up: d.hasLink(s), Current: true, Lost: d.lastAnswer,
 		})
 		if d.unlinked[s.name] {
-			f.Link.Nodes[len(f.Link.Nodes)-1].Lost = d.began.Add(-time.Hour)
+			f.Link.Nodes[len(f.Link.Nodes)-1].Lost = d.born[s.name]
 		}
 	}
 	if !d.routed && f.RoutesThroughLink() {
@@ -88,8 +88,14 @@ func (d *drill) brokenLinkRule(a decision.Action) string {
 		return "changed the servers of a site that is only out of reach"
 	case a.Kind == plan.Wait && a.Reason != procedure.WaitingForResetReason && destructiveAdvice.MatchString(a.Message):
 		return "advised something destructive for a site that is only out of reach"
+	case a.Kind == plan.Wait && a.Reason != decision.SiteOfflineReason && !d.awaitsReset() && !d.isRestoreAsked():
+		return "did not say that the site is out of reach"
 	}
 	return ""
+}
+
+func (d *drill) awaitsReset() bool {
+	return d.ledger.Running() != nil && d.ledger.Running().AwaitsReset()
 }
 
 // resetJob is the survivor's part in a recovery over the link. It refuses while it has a quorum, as kthrees-node does.
@@ -131,7 +137,7 @@ func gainLink(d *drill) {
 
 func replaceByUnlinkedServer(d *drill) {
 	withLink(d)
-	d.bootsUnlinked, d.unlinked, d.seen = true, map[string]bool{}, map[string]bool{d.servers[0].name: true}
+	d.bootsUnlinked, d.unlinked, d.born = true, map[string]bool{}, map[string]time.Time{d.servers[0].name: d.began}
 	hostIsOutdated.strike(d)
 }
 
