@@ -183,7 +183,7 @@ func (f *Facts) linkChanges() map[string]string {
 		case !l.Enabled || f.cannotLink() != nil || l.RecordStale || n.EntryStale || !l.GatewayRuns:
 		case n.Up && !n.Current, !n.Up && n.HeardFrom && f.Now.Sub(l.missedSince(n)) >= repairDelay:
 			// A node gets each value once, so a retry is what sets a broken link up a second time.
-			changes[n.Machine] = l.Revision + f.Updates.Policy.Method.Retry
+			changes[n.Machine] = l.Revision + f.Updates.Policy.Retry
 		}
 	}
 	return changes

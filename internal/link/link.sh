@@ -37,7 +37,7 @@ fetch() (
 	gzip -df new.gz || { rm -f new new.gz && exit 1; }
 	sum=$(sha256sum <new)
 	tag=$(printf %s "$key${sum%% *}$arch" | sha256sum | cut -c -32)
-	[ ${#tag} = 32 ] && grep -q "$tag" tags || { rm -f new && echo "KThrees: the manager does not vouch for the program at ${1%%/v1/*}" >&2 && exit 1; }
+	[ -n "$tag" ] && grep -q "$tag" tags || { rm -f new && echo "KThrees: the manager does not vouch for the program at ${1%%/v1/*}" >&2 && exit 1; }
 	chmod 700 new && sync && mv -f new "$program"
 )
 

@@ -85,7 +85,7 @@ func (in *Situation) needOf(m *Machine, changes *classifier) Need {
 	node, _ := in.nodeOf(m)
 	if wanted := in.LinkChanges[m.Name]; need.Key == "" && recorded && node != "" && !in.Reserved && wanted != "" && wanted != in.Record.Nodes[m.Name].Link {
 		need.Link, need.Target = wanted, held
-		need.Key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, wanted, in.Policy.Method.Retry, in.Policy.Timeout)))
+		need.Key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, wanted, in.Policy.Retry, in.Policy.Timeout)))
 	}
 	return need
 }

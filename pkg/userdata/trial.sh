@@ -135,7 +135,7 @@ watch_trial() {
 # The lock is for a provider that runs the commands again before they have ended.
 trial() (
 	flock 9
-	[ ! -f "$root/etc/kthrees/trial-passed" ] || exit 0
+	[ ! -f "$own/trial-passed" ] || exit 0
 	data=$(settings | sed -n "s/^data-dir: *[\"']*\([^ \"']*\).*/\1/p" | tail -n 1)
 	data=$root${data:-${K3S_DATA_DIR:-/var/lib/rancher/k3s}}
 	scratch=$data/kthrees-trial
@@ -160,6 +160,6 @@ trial() (
 	control start --no-block 9>&-
 	watch_trial
 	end_trial
-	: >"$root/etc/kthrees/trial-passed"
+	: >"$own/trial-passed"
 	echo "KThrees: the trial run passed"
-) 9>>"$root/etc/kthrees/trial.sh"
+) 9>>"$own/trial.sh"

@@ -60,7 +60,7 @@ func (h *history) stepUpdate(a decision.Action) {
 func (w *world) apiAnswers() bool { return w.takesWrites() && w.endpointAnswers() && !w.refusesUs }
 
 func (w *world) reaches(s *server) bool {
-	return w.hasLink(s) || (s != nil && w.apiAnswers() && s.up() && s.hasNode && !s.refusesPod && !(w.routed && w.cut))
+	return w.hasLink(s) || (s != nil && w.apiAnswers() && s.up() && s.hasNode && !s.refusesPod && (!w.routed || !w.cut))
 }
 
 // carry has the job try once.

@@ -55,7 +55,7 @@ func Main(ctx context.Context, arguments []string) error {
 		delete(replicas, os.Getenv("POD_NAME"))
 		peers.Store(new(slices.Sorted(maps.Values(replicas))))
 	})
-	readSecret := func(ctx context.Context) (bool, error) {
+	readSecret := func(ctx context.Context) bool {
 		secret, err := clients.CoreV1().Secrets(objects.Namespace).Get(ctx, objects.Name, metav1.GetOptions{})
 		var identity *gateway.Identity
 		if err == nil {
@@ -63,16 +63,17 @@ func Main(ctx context.Context, arguments []string) error {
 		}
 		if err != nil {
 			g.Log.Info("Waiting for the manager to write the gateway's Secret", "problem", err.Error())
-			return false, nil
+			return false
 		}
 		g.Identity.Store(identity)
-		return true, nil
+		return true
 	}
+	hasSecret := func(ctx context.Context) (bool, error) { return readSecret(ctx), nil }
 	// A replica listens, and so is ready, only once it can tell every node from a stranger.
-	if err := errors.Join(FollowMachines(ctx, config, g), wait.PollUntilContextCancel(ctx, 2*time.Second, true, readSecret)); err != nil {
+	if err := errors.Join(FollowMachines(ctx, config, g), wait.PollUntilContextCancel(ctx, 2*time.Second, true, hasSecret)); err != nil {
 		return err
 	}
-	go wait.UntilWithContext(ctx, func(ctx context.Context) { _, _ = readSecret(ctx) }, SecretInterval)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) { readSecret(ctx) }, SecretInterval)
 
 	public, err := g.Listen(*address)
 	if err != nil {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"io"
 	"net"
 	"time"
@@ -56,7 +57,7 @@ func (s *stream) Read(buffer []byte) (n int, err error) {
 				return 0, err
 			}
 		}
-		if n, err = s.message.Read(buffer); err == io.EOF {
+		if n, err = s.message.Read(buffer); errors.Is(err, io.EOF) {
 			s.message, err = nil, nil
 		}
 	}

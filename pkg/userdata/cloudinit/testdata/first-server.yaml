@@ -21,6 +21,7 @@ write_files:
       }
       root=${KTHREES_ROOT:-}
       config=$root/etc/rancher/k3s/config.yaml
+      own=$root/etc/kthrees
       state=$root/run/cluster-api
       sentinel=$state/bootstrap-success.complete
       marker=$state/bootstrap-failed
@@ -88,15 +89,15 @@ write_files:
       if [ -x "$installer" ]; then set -- "$@" "$installer"; else set -- "$@" sh "$installer"; fi
       running && stale=true || stale=false
       for pause in 10 30 0; do
-      timeout "$limit" "$@" </dev/null 2>"$root/etc/kthrees/errors"
+      timeout "$limit" "$@" </dev/null 2>"$own/errors"
       status=$?
-      cat "$root/etc/kthrees/errors" >&2
+      cat "$own/errors" >&2
       case $status in
       0) reboot_for_policy && return ;;
       124 | 143) fail install "not done after $limit s; see journalctl -u $unit" ;;
       esac
       ! $stale && systemctl is-enabled --quiet "$unit" 2>/dev/null && return
-      said="the installer exited with status $status$(sed -n '$s/^/: /p' "$root/etc/kthrees/errors")"
+      said="the installer exited with status $status$(sed -n '$s/^/: /p' "$own/errors")"
       note install retrying "$said"
       sleep $pause
       done
@@ -124,25 +125,25 @@ write_files:
       }
       stay_removed_under_openrc() {
       check=$(sed -n "s/^ExecStartPre=.* -c '\(.*\)'/\1/p" "$root/etc/systemd/system/$unit.service.d/10-kthrees-stay-removed.conf" 2>/dev/null) || return 0
-      printf '%s\nexec "$@"\n' "$check" >"$root/etc/kthrees/stay-removed.sh"
+      printf '%s\nexec "$@"\n' "$check" >"$own/stay-removed.sh"
       mkdir -p "$root/etc/conf.d"
       printf '\n%s\n' 'start() { command_args="/etc/kthrees/stay-removed.sh $command $command_args"; command=/bin/sh; default_start; }' >>"$root/etc/conf.d/$unit"
       }
       if_present() {
-      [ ! -f "$root/etc/kthrees/$1.sh" ] || { . "$root/etc/kthrees/$1.sh" && $2; }
+      [ ! -f "$own/$1.sh" ] || { . "$own/$1.sh" && $2; }
       }
       step_install() {
       [ -f "$sentinel" ] && return
       rm -f "$marker"
       check_config
       exported=$(export -p) is_up=running
-      [ ! -f "$root/etc/kthrees/install.env" ] || . "$root/etc/kthrees/install.env"
+      [ ! -f "$own/install.env" ] || . "$own/install.env"
       limit=${KTHREES_INSTALL_TIMEOUT:-900}
       [ "$1" = server ] && unit=k3s || unit=k3s-agent
       [ -z "${INSTALL_K3S_NAME:-}" ] || unit=k3s-$INSTALL_K3S_NAME
       flags=${INSTALL_K3S_EXEC#"$1"}
       export INSTALL_K3S_EXEC="$1${flags:+ ${flags# }}" INSTALL_K3S_FORCE_RESTART=true
-      installer=${2:-$root/etc/kthrees/install.sh}
+      installer=${2:-$own/install.sh}
       [ -n "${2:-}" ] || download "${KTHREES_SCRIPT_URL:-https://get.k3s.io}" "$installer"
       [ -f "$installer" ] || fail install "$installer does not exist"
       verify "$installer" "${KTHREES_SCRIPT_SHA256:-}" "the install script"
