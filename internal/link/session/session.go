@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -37,17 +38,17 @@ type Offer func(service string) (net.Conn, error)
 type Session struct {
 	socket  *websocket.Conn
 	streams *remotedialer.Session
+	opened  atomic.Uint64
 }
 
 // New gives the gateway's end if offer is nil. A node that tries to open a stream then loses its link.
 func New(socket *websocket.Conn, offer Offer) *Session {
-	streams := remotedialer.NewClientSessionWithDialer(func(_, _ string) bool { return offer != nil }, socket,
-		func(_ context.Context, service, _ string) (net.Conn, error) { return offer(service) })
+	streams := remotedialer.NewClientSessionWithDialer(func(_, _ string) bool { return offer != nil }, socket, (&pairs{offer: offer}).dial)
 	socket.SetReadLimit(MaxMessage)
 	// remotedialer's handlers keep deadlines that only a ping renews, which a long transfer can hold up.
 	socket.SetPingHandler(nil)
 	socket.SetPongHandler(nil)
-	return &Session{socket, streams}
+	return &Session{socket: socket, streams: streams}
 }
 
 // Serve returns when the link has ended.
@@ -64,13 +65,6 @@ func (s *Session) Serve() error {
 
 // Close makes Serve return.
 func (s *Session) Close() { _ = s.socket.Close() }
-
-// Open starts a stream. That the node has no such service shows only when it is read.
-func (s *Session) Open(service string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), Silence)
-	defer cancel()
-	return s.streams.Dial(ctx, service, "")
-}
 
 // Ping keeps a WebSocket alive until the context ends.
 func Ping(ctx context.Context, socket *websocket.Conn) {
