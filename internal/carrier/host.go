@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 )
 
 // Host is a node's host, as a carrier reaches it. Files are named by their SHA-256.
@@ -47,10 +48,13 @@ func (h *preferringHost) Open(ctx context.Context) (HostFacts, error) {
 	return h.second.Open(ctx)
 }
 
-// Leave does not wait for a way that it has not used, which may be closed.
+// Leave only tries a way that it has not used: that may be closed, but an earlier job for the same plan may have opened it.
 func (h *preferringHost) Leave(ctx context.Context) error {
 	if h.usedSecond {
 		return errors.Join(h.first.Leave(ctx), h.second.Leave(ctx))
 	}
+	trying, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_ = h.second.Leave(trying)
 	return h.first.Leave(ctx)
 }

@@ -29,6 +29,24 @@ func (h *lateHost) Run(_ context.Context, _ io.Reader, arguments ...string) ([]b
 	return []byte("{}"), nil
 }
 
+// leftHost notes that it was left, and gives an error for that.
+type leftHost struct {
+	Host
+	err  error
+	left bool
+}
+
+func (h *leftHost) Leave(context.Context) error {
+	h.left = true
+	return h.err
+}
+
+func TestAWayThatAnEarlierJobMayHaveOpenedIsLeftToo(t *testing.T) {
+	g, second := NewWithT(t), &leftHost{err: errors.New("the API is down")}
+	g.Expect(Prefer(&leftHost{}, second).Leave(t.Context())).To(Succeed())
+	g.Expect(second.left).To(BeTrue())
+}
+
 func TestACallOffWaitsForTheLink(t *testing.T) {
 	host := &lateHost{}
 	Session{Host: host, PlanID: "rejoin", Report: func(_, _ string) {}}.CallOff(t.Context())

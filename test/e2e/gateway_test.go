@@ -165,7 +165,9 @@ func (c *cluster) transitions(ctx context.Context, conditionTypes ...string) fun
 	Expect(err).NotTo(HaveOccurred())
 	watching, err := client.NewWithWatch(config, client.Options{})
 	Expect(err).NotTo(HaveOccurred())
-	events, err := watching.Watch(context.WithoutCancel(ctx), &controlplanev1.KThreesControlPlaneList{}, client.InNamespace(c.name))
+	// Without a version, the API server ends the watch unless its cache catches up with the datastore at once.
+	events, err := watching.Watch(context.WithoutCancel(ctx), &controlplanev1.KThreesControlPlaneList{},
+		&client.ListOptions{Namespace: c.name, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(events.Stop)
 	var mutex sync.Mutex
@@ -175,6 +177,9 @@ func (c *cluster) transitions(ctx context.Context, conditionTypes ...string) fun
 		for event := range events.ResultChan() {
 			controlPlane, _ := event.Object.(*controlplanev1.KThreesControlPlane)
 			mutex.Lock()
+			if controlPlane == nil {
+				seen = append(seen, fmt.Sprint("the watch says: ", event.Object))
+			}
 			for _, now := range ptr.Deref(controlPlane, controlplanev1.KThreesControlPlane{}).Status.Conditions {
 				if before := last[now.Type]; slices.Contains(conditionTypes, now.Type) && before != "" && before != now.Status {
 					seen = append(seen, fmt.Sprintf("%s=%s: %s", now.Type, now.Status, now.Message))

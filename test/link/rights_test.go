@@ -157,9 +157,12 @@ func TestANodeDialsOnlyItsOwnAPI(t *testing.T) {
 			_, err = stream.Read(make([]byte, 1))
 			return err
 		}
-		r.Expect(firstByte("tcp/" + till.Listener.Addr().String())).To(MatchError("no such service"))
-		r.Expect(firstByte("unix//run/k3s/containerd/containerd.sock")).To(MatchError("no such service"))
-		r.Expect(firstByte(link.APIService+"/"+till.Listener.Addr().String()) == nil).To(Equal(server))
+		address := till.Listener.Addr().String()
+		for _, service := range []string{"tcp/" + address, "unix//run/k3s/containerd/containerd.sock", link.APIService + "/" + address} {
+			r.Expect(firstByte(service)).To(MatchError("a stream takes no address"))
+		}
+		r.Expect(firstByte(address)).To(MatchError("no such service"))
+		r.Expect(firstByte(link.APIService) == nil).To(Equal(server))
 	}
 	r.Expect(dialled.Load()).To(BeFalse())
 }

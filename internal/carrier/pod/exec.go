@@ -16,8 +16,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/util/exec"
-
-	"github.com/kthrees/cluster-api-k3s/internal/carrier"
 )
 
 // maxOutput keeps a node from filling the manager's memory.
@@ -60,7 +58,7 @@ func (h *Host) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]
 		first, _, _ := strings.Cut(stderr.content.String(), "\n")
 		return nil, fmt.Errorf("on the host: %.500s", first)
 	}
-	h.facts = carrier.HostFacts{} // The Pod may have ended.
+	h.facts.Architecture = "" // The Pod may have ended, so Open must look again. A command before that still needs the DataDir.
 	switch {
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("the cluster does not admit exec in our Pod. In the namespace kube-system, allow pods/exec for Pods with the label %s=%s. It said: %w", appLabel, appName, err)

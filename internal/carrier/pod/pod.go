@@ -63,7 +63,7 @@ func (h *Host) pods() corev1client.PodInterface { return h.api.Pods(metav1.Names
 
 // Open implements carrier.Shell.
 func (h *Host) Open(ctx context.Context) (carrier.HostFacts, error) {
-	if h.facts != (carrier.HostFacts{}) {
+	if h.facts.Architecture != "" {
 		return h.facts, nil
 	}
 	node, err := h.api.Nodes().Get(ctx, h.node, metav1.GetOptions{})

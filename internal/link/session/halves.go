@@ -14,8 +14,8 @@ import (
 // A stream is two of remotedialer's connections, one for each direction. A connection has a single flag for "I have paused you"
 // and "you have paused me". So a reader that is behind could never write again, as HTTP/2 and exec must.
 const (
-	outputPrefix = "output/"
-	inputPrefix  = "input/"
+	outputHalfName = "output"
+	inputHalfName  = "input"
 
 	// drainTime is how long a service has for the last of its input, once its output has ended.
 	drainTime = 30 * time.Second
@@ -26,11 +26,11 @@ func (s *Session) Open(service string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Silence)
 	defer cancel()
 	number := strconv.FormatUint(s.opened.Add(1), 10)
-	output, err := s.streams.Dial(ctx, service, outputPrefix+number)
+	output, err := s.streams.Dial(ctx, service, outputHalfName+"/"+number)
 	if err != nil {
 		return nil, err
 	}
-	input, err := s.streams.Dial(ctx, service, inputPrefix+number)
+	input, err := s.streams.Dial(ctx, service, inputHalfName+"/"+number)
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
@@ -59,7 +59,10 @@ type pairs struct {
 }
 
 func (p *pairs) dial(_ context.Context, service, half string) (net.Conn, error) {
-	_, number, _ := strings.Cut(half, "/")
+	direction, number, _ := strings.Cut(half, "/")
+	if direction != outputHalfName && direction != inputHalfName {
+		return nil, errors.New("a stream takes no address")
+	}
 	connect, isSecond := p.waiting.LoadOrStore(number, sync.OnceValues(func() (net.Conn, error) { return p.offer(service) }))
 	if isSecond {
 		p.waiting.Delete(number)
@@ -68,7 +71,7 @@ func (p *pairs) dial(_ context.Context, service, half string) (net.Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(half, outputPrefix) {
+	if direction == outputHalfName {
 		return outputHalf{conn}, nil
 	}
 	ended, end := context.WithCancel(context.Background())
