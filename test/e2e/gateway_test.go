@@ -104,9 +104,9 @@ func addRule(ctx context.Context, rule string) (remove func(context.Context)) {
 }
 
 // blockSites drops every connection that the management cluster opens, as a site's NAT does.
-func blockSites(ctx context.Context) (unblock func(context.Context)) {
+func blockSites(ctx context.Context) {
 	GinkgoHelper()
-	return addRule(ctx, "POSTROUTING -o eth0 -m conntrack --ctstate NEW -j DROP")
+	addRule(ctx, "POSTROUTING -o eth0 -m conntrack --ctstate NEW -j DROP")
 }
 
 // cutLinks drops all between the sites and the gateway, and tells neither.
