@@ -1,8 +1,10 @@
 package cause
 
 import (
+	"encoding/json"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 var (
@@ -10,7 +12,8 @@ var (
 	// waiting matches the lines that k3s repeats while it cannot go on, and does not exit either.
 	waiting = regexp.MustCompile(`level=\w+ msg=("(?:Waiting to retrieve (?:agent configuration|etcd cluster member list)|Waiting for other members|` +
 		`Failed to validate connection to cluster|Failed to test (?:etcd|data store) connection).*")`)
-	refused = regexp.MustCompile(`not authorized|401 Unauthorized|from server: forbidden|403 Forbidden|token CA hash does not match|Node password rejected`)
+	etcdPanic = regexp.MustCompile(`\{"level":"(?:panic|fatal)".*`)
+	refused   = regexp.MustCompile(`not authorized|401 Unauthorized|from server: forbidden|403 Forbidden|token CA hash does not match|Node password rejected`)
 )
 
 // LastRuns gives a log from one of k3s's last starts on.
@@ -22,11 +25,20 @@ func LastRuns(log string, runs int) string {
 	return log[starts[len(starts)-runs][0]:]
 }
 
-// WaitingLine gives the last line in which a running k3s says what it waits for, or "". isRefused is true if waiting will not help.
+// etcdFailure gives what etcd has given up on, or "". After that k3s can hang and never exit, as it does on a damaged database.
+func etcdFailure(log string) string {
+	var entry struct{ Msg, Error string }
+	if json.Unmarshal([]byte(etcdPanic.FindString(log)), &entry) != nil {
+		return ""
+	}
+	return strings.TrimSuffix("etcd: "+entry.Msg+": "+entry.Error, ": ")
+}
+
+// WaitingLine gives the line in which a running k3s says why it does not go on, or "". isRefused is true if waiting will not help.
 func WaitingLine(log string) (line string, isRefused bool) {
 	matches := waiting.FindAllStringSubmatch(LastRuns(log, 1), -1)
-	if len(matches) == 0 {
-		return "", false
+	if failure := etcdFailure(LastRuns(log, 1)); failure != "" || len(matches) == 0 {
+		return failure, false
 	}
 	quoted, _ := strconv.QuotedPrefix(matches[len(matches)-1][1])
 	line, _ = strconv.Unquote(quoted)
