@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -14,6 +15,9 @@ var version = "devel"
 func main() {
 	if err := cli.New(version).Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
+		if errors.Is(err, cli.ErrProblems) {
+			os.Exit(2)
+		}
 		os.Exit(1)
 	}
 }

@@ -3,7 +3,7 @@ groups:
   - name: kthrees
     rules:
       - alert: KThreesControlPlaneUnavailable
-        expr: kthrees_control_plane_available == 0 unless kthrees_server_restarting == 1
+        expr: kthrees_control_plane_available == 0 unless kthrees_server_restarting == 1 unless kthrees_site_offline_timestamp_seconds
         for: 15m
         labels: {severity: critical}
         annotations:
@@ -32,6 +32,42 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "An update in place of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has not succeeded, and its rollout has stopped."
+      - alert: KThreesUpdateStuck
+        expr: kthrees_update_pending == 1 unless kthrees_update_failed == 1 unless kthrees_site_offline_timestamp_seconds
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "Nodes of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} have waited for an update in place for over two hours."
+      - alert: KThreesOperationStuck
+        expr: kthrees_operation_running == 1 unless on (cluster_namespace, cluster_name) kthrees_site_offline_timestamp_seconds
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "The operation {{ $labels.kind }} of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has run for over two hours."
+      - alert: KThreesOperationFailed
+        expr: kthrees_operation_failed == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The operation {{ $labels.kind }} of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has failed or was refused."
+      - alert: KThreesSiteOffline
+        expr: kthrees_site_offline_timestamp_seconds
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The link of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} is down. The site itself may well be running."
+      - alert: KThreesMachinesUnlinked
+        expr: kthrees_linked == 0 unless kthrees_site_offline_timestamp_seconds
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Some Machines of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} have no link."
+      - alert: KThreesPausedForLong
+        expr: kthrees_control_plane_paused == 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has been paused for a day, and nothing watches it meanwhile."
       - alert: KThreesSnapshotsFailing
         expr: kthrees_snapshots_current == 0
         for: 30m

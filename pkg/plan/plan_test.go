@@ -112,6 +112,7 @@ func TestStuck(t *testing.T) {
 			To(HaveKeyWithValue("m", And(HaveField("Reason", want[0]), HaveField("Message", ContainSubstring(want[1])))))
 	}
 	NewWithT(t).Expect(plan.Stuck([]plan.Machine{machine}, []plan.Node{{Name: "x", ProviderID: "cloud://m"}}, nil)).To(BeEmpty())
+	NewWithT(t).Expect(plan.Stuck([]plan.Machine{{Name: "m", HasUserData: true}}, nil, nil)["m"].Message).To(ContainSubstring("may have none free"))
 }
 
 func TestALongMachineNameKeepsItsRandomPart(t *testing.T) {

@@ -52,6 +52,9 @@ func Stuck(machines []Machine, nodes []Node, taken []string) map[string]*Why {
 		case len(unclaimed) > 0 && m.Node == "":
 			why := unusable(m, unclaimed[0])
 			stuck[m.Name] = why.prefixed("Node " + unclaimed[0].Name + " has no Machine, and may be this one's")
+		case m.ProviderID == "" && len(m.Addresses) == 0:
+			stuck[m.Name] = Awaiting(NoNodeReason, "The infrastructure provider has reported no host for it, and may have none free. The Machine's InfrastructureReady condition says why. "+
+				"Only if that shows a host which boots, read /run/cluster-api/bootstrap-failed and k3s's journal there")
 		default:
 			stuck[m.Name] = Awaiting(NoNodeReason, "No Node has appeared. If this lasts, read /run/cluster-api/bootstrap-failed and k3s's journal on the host. "+
 				"It must reach the Cluster's controlPlaneEndpoint, and get k3s through install, proxy or agentConfig.airGapped")

@@ -41,9 +41,12 @@ func TestStatusAndMetricsShowAClusterThatIsDown(t *testing.T) {
 	s.initialize()
 	s.expectCondition(s.controlPlane(), controlplanev1.SettledCondition, plan.APIServerUnreachableReason)
 
-	s.Expect(s.plugin("", "status")).To(MatchRegexp(`\n%s +c +v1.35.1\+k3s1 +false +0/1 .* APIServerUnreachable`, s.namespace))
+	s.Expect(s.plugin("", "status")).To(MatchRegexp(`\n%s +c +v1.35.1\+k3s1 +false +0/1 .* APIServerUnreachable +[1-9] +Down `, s.namespace))
+	output, err := s.plugin("", "status", "--check", "-o", "summary")
+	s.Expect(err).To(MatchError("exit status 2"))
+	s.Expect(output).To(HavePrefix("Clusters: 1, down: 1, "))
 	s.Expect(s.plugin("", "status", "c")).To(And(ContainSubstring(machine.Name), ContainSubstring("Nothing is changed until"), Not(ContainSubstring("restore"))))
-	output, err := s.plugin("", "status", "c", "-o", "json")
+	output, err = s.plugin("", "status", "c", "-o", "json")
 	s.Expect(err).NotTo(HaveOccurred())
 	var status struct {
 		Reason  string
@@ -62,7 +65,43 @@ func TestStatusAndMetricsShowAClusterThatIsDown(t *testing.T) {
 	t.Cleanup(func() { _ = watch.Wait() })
 	s.Eventually(printed).Should(gbytes.Say("APIServerUnreachable"))
 	s.patch(s.cluster, `{spec: {paused: true}}`)
-	s.Eventually(printed).Should(gbytes.Say("Paused"))
+	s.Eventually(printed).Should(gbytes.Say("unknown .* Paused"))
+	s.expectCondition(s.controlPlane(), controlplanev1.SettledCondition, clusterv1.PausedReason)
+	s.expectCondition(s.controlPlane(), clusterv1.AvailableCondition, clusterv1.PausedReason)
+	s.Eventually(metricsOf(managers[testbed.ControlPlane])).Should(And(
+		ContainSubstring(s.series("control_plane_paused", "1")), Not(ContainSubstring(s.series("control_plane_available", "")))))
+}
+
+func TestASelectorChoosesClustersByTheirLabels(t *testing.T) {
+	s := newSite(t)
+	s.addControlPlane(nil)
+	machine, _ := s.firstServer()
+	s.initialize()
+	s.expectCondition(s.controlPlane(), clusterv1.AvailableCondition, plan.APIServerUnreachableReason)
+	s.patch(s.cluster, `{metadata: {labels: {region: north}}}`)
+	s.patchStatus(machine, `{nodeInfo: {kubeletVersion: v1.35.0+k3s1, architecture: "", bootID: "", containerRuntimeVersion: "", kernelVersion: "",
+		kubeProxyVersion: "", machineID: "", operatingSystem: "", osImage: "", systemUUID: ""}}`)
+	s.Expect(s.plugin("", "status", "-l", "region=north")).To(And(ContainSubstring(" v1.35.0+k3s1->"+version+" "), ContainSubstring("Clusters: 1, on v1.35.0+k3s1: 1,")))
+	s.Expect(s.plugin("", "status", "-l", "region=south")).To(ContainSubstring("Clusters: 0,"))
+
+	manifest := `{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KThreesControlPlane, metadata: {name: servers}, spec: {version: ` + version + `,
+		machineTemplate: {spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: TestMachineTemplate, name: small}}}}}`
+	s.Expect(s.plugin(manifest, "plan", "-f", "-", "-l", "region=north")).To(ContainSubstring(machine.Name))
+	s.Expect(s.plugin(manifest, "plan", "-f", "-", "-l", "region=south")).NotTo(ContainSubstring(machine.Name))
+
+	for command, refusal := range map[string]string{
+		"restart -l region=north --yes":                "passed over, since they are not Available: " + s.namespace + "/c (APIServerUnreachable)",
+		"restart c -l region=north":                    "but not both",
+		"restart --selector=":                          "it is empty",
+		"restart -l region=north --wait=false":         "cannot go with --selector",
+		"restart -l region=north --max-parallel 0":     "--max-parallel must be",
+		"rotate ca -l region=north --from-secret mine": "must not share",
+	} {
+		output, err := s.plugin("", strings.Fields(command)...)
+		s.Expect(err).To(MatchError("exit status 1"), command)
+		s.Expect(output).To(ContainSubstring(refusal), command)
+	}
+	s.Expect(current(s, s.controlPlane())()).To(HaveField("Generation", BeEquivalentTo(1)))
 }
 
 func TestPlanNamesMachinesAndFieldsAndChangesNothing(t *testing.T) {

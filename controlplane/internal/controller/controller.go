@@ -100,11 +100,11 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request, from o
 	switch isPaused, wrote, err := r.prepare(ctx, controlPlane, cluster); {
 	case err != nil:
 		return ctrl.Result{}, err
-	case isPaused:
-		r.forget(request)
-		return ctrl.Result{}, nil
 	case wrote:
 		return r.reconcile(ctx, request, r.live)
+	case isPaused:
+		r.forget(request)
+		return r.reportPaused(ctx, stored, controlPlane)
 	}
 
 	o, err := r.cached.Observe(ctx, controlPlane, cluster)

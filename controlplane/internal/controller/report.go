@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certutil "k8s.io/client-go/util/cert"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
@@ -18,6 +20,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/status"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/k3skeys"
+	"github.com/kthrees/cluster-api-k3s/internal/statuspatch"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -55,6 +58,16 @@ func (r *reconciler) report(ctx context.Context, request ctrl.Request, round *ro
 	updated := round.ControlPlane.DeepCopy()
 	status.SetControlPlane(updated, facts)
 	return errors.Join(append(errs, manager.PatchStatus(ctx, r.Client, round.stored, updated))...)
+}
+
+// reportPaused tries again after a conflict, since nothing else looks at a paused cluster.
+func (r *reconciler) reportPaused(ctx context.Context, stored, controlPlane *controlplanev1.KThreesControlPlane) (ctrl.Result, error) {
+	status.SetPaused(controlPlane)
+	err := statuspatch.Patch(ctx, r.Client, stored, controlPlane)
+	if apierrors.IsConflict(err) {
+		return ctrl.Result{RequeueAfter: afterStep}, nil
+	}
+	return ctrl.Result{}, client.IgnoreNotFound(err)
 }
 
 func (r *reconciler) statusFacts(request ctrl.Request, round *round) status.Facts {

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/procedure"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -35,6 +36,13 @@ var (
 	rolloutSince     = describe("kthrees_rollout_start_timestamp_seconds", "Since when servers are outdated, and work on them is allowed.")
 	restarting       = describe("kthrees_server_restarting", "Whether a server may be away because it is updated in place.")
 	updateFailed     = describe("kthrees_update_failed", "Whether an update in place was refused, was undone, has failed or is overdue.")
+	updateUndone     = describe("kthrees_update_undone", "Whether a node has undone its update.")
+	updatePending    = describe("kthrees_update_pending", "Whether a node has yet to get an update, and work on it is allowed.")
+	operationRunning = describe("kthrees_operation_running", "Whether the latest operation runs, and work on it is allowed.", "kind")
+	operationFailed  = describe("kthrees_operation_failed", "Whether the latest operation has failed or was refused.", "kind")
+	linked           = describe("kthrees_linked", "Whether every Machine has its link.")
+	offlineSince     = describe("kthrees_site_offline_timestamp_seconds", "Since when no node of a linked cluster answers.")
+	paused           = describe("kthrees_control_plane_paused", "Whether the control plane is paused, and so not observed.")
 	quorumMargin     = describe("kthrees_etcd_quorum_margin", "How many more voters may fail.")
 	voterCount       = describe("kthrees_etcd_voters", "How many voters etcd has, or 0 if that is not known.")
 	lastSnapshot     = describe("kthrees_last_snapshot_timestamp_seconds", "When the newest good snapshot was taken.", "place")
@@ -88,25 +96,52 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func collect(controlPlane *controlplanev1.KThreesControlPlane, gauge func(*prometheus.Desc, int64, ...string)) {
-	status := &controlPlane.Status
-	for desc, conditionType := range map[*prometheus.Desc]string{available: clusterv1.AvailableCondition, snapshotsCurrent: controlplanev1.SnapshotsCurrentCondition} {
-		if c := conditions.Get(controlPlane, conditionType); c != nil {
-			gauge(desc, map[metav1.ConditionStatus]int64{metav1.ConditionTrue: 1}[c.Status])
-		}
+type gaugeFunc func(desc *prometheus.Desc, value int64, labels ...string)
+
+func oneIf(holds bool) int64 {
+	if holds {
+		return 1
 	}
+	return 0
+}
+
+// collectWork gives the gauges of what is under way.
+func collectWork(controlPlane *controlplanev1.KThreesControlPlane, gauge gaugeFunc) {
 	if c := conditions.Get(controlPlane, controlplanev1.SettledCondition); c != nil && c.Status == metav1.ConditionFalse {
 		gauge(unsettledSince, c.LastTransitionTime.Unix(), c.Reason)
 	}
-	allowed := cmp.Or(conditions.Get(controlPlane, controlplanev1.MaintenanceAllowedCondition), &metav1.Condition{})
-	if c := conditions.Get(controlPlane, clusterv1.RollingOutCondition); c != nil && c.Status == metav1.ConditionTrue && allowed.Status != metav1.ConditionFalse {
-		gauge(rolloutSince, max(c.LastTransitionTime.Unix(), allowed.LastTransitionTime.Unix()))
+	window := cmp.Or(conditions.Get(controlPlane, controlplanev1.MaintenanceAllowedCondition), &metav1.Condition{})
+	allowed := window.Status != metav1.ConditionFalse
+	if c := conditions.Get(controlPlane, clusterv1.RollingOutCondition); c != nil && c.Status == metav1.ConditionTrue && allowed {
+		gauge(rolloutSince, max(c.LastTransitionTime.Unix(), window.LastTransitionTime.Unix()))
 	}
 	if c := conditions.Get(controlPlane, controlplanev1.NodesUpdatedCondition); c != nil {
-		one := map[bool]int64{true: 1}
-		gauge(restarting, one[c.Reason == update.RestartingServerReason])
-		gauge(updateFailed, one[slices.Contains([]string{update.UpdateRefusedReason, update.UpdateUndoneReason, update.UpdateFailedReason, update.UpdateOverdueReason}, c.Reason)])
+		gauge(restarting, oneIf(c.Reason == update.RestartingServerReason))
+		gauge(updateFailed, oneIf(slices.Contains([]string{update.UpdateRefusedReason, update.UpdateUndoneReason, update.UpdateFailedReason, update.UpdateOverdueReason}, c.Reason)))
+		gauge(updateUndone, oneIf(c.Reason == update.UpdateUndoneReason))
+		gauge(updatePending, oneIf(c.Status == metav1.ConditionFalse && allowed))
 	}
+	if op := controlPlane.Status.Operation; op != nil {
+		phase := procedure.Phase(op.Phase)
+		gauge(operationRunning, oneIf(phase == procedure.Running && allowed), op.Kind)
+		gauge(operationFailed, oneIf(phase == procedure.Failed || phase == procedure.Refused), op.Kind)
+	}
+}
+
+func collect(controlPlane *controlplanev1.KThreesControlPlane, gauge gaugeFunc) {
+	status := &controlPlane.Status
+	for desc, conditionType := range map[*prometheus.Desc]string{
+		available: clusterv1.AvailableCondition, snapshotsCurrent: controlplanev1.SnapshotsCurrentCondition, linked: controlplanev1.LinkedCondition,
+	} {
+		if c := conditions.Get(controlPlane, conditionType); c != nil && c.Status != metav1.ConditionUnknown {
+			gauge(desc, oneIf(c.Status == metav1.ConditionTrue))
+		}
+	}
+	gauge(paused, oneIf(conditions.IsTrue(controlPlane, clusterv1.PausedCondition)))
+	if status.Link != nil && status.Link.OfflineSince != nil {
+		gauge(offlineSince, status.Link.OfflineSince.Unix())
+	}
+	collectWork(controlPlane, gauge)
 
 	voters, healthy := 0, 0
 	for _, member := range status.EtcdMembers {

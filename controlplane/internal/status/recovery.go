@@ -65,17 +65,31 @@ func (f Facts) setRecovery(controlPlane *controlplanev1.KThreesControlPlane) {
 	if f.State.DatastoreKind() == k3sconfig.External || !f.State.Initialized {
 		return
 	}
-	// While the cluster is down, the last snapshot that was seen is the one to know of.
-	if good, found := f.Snapshots.newest(func(s probe.Snapshot) bool {
-		return s.Problem == "" && strings.HasPrefix(s.Location, f.Snapshots.Place)
-	}); found {
-		status.LastSnapshot = &controlplanev1.SnapshotStatus{Name: good.Name, Location: good.Location, Time: metav1.NewTime(good.Time)}
-	}
+	status.LastSnapshot = f.lastSnapshot(status.LastSnapshot)
 	if f.Snapshots.Schedule == nil {
 		conditions.Delete(controlPlane, controlplanev1.SnapshotsCurrentCondition)
 		return
 	}
 	conditions.Set(controlPlane, trueUnless(controlplanev1.SnapshotsCurrentCondition, currentReason, f.Snapshots.Problem, f.snapshotTrouble(status.LastSnapshot)))
+}
+
+// lastSnapshot keeps the one that status shows while the cluster is down, unless it has gone with its host.
+func (f Facts) lastSnapshot(shown *controlplanev1.SnapshotStatus) *controlplanev1.SnapshotStatus {
+	good, found := f.Snapshots.newest(func(s probe.Snapshot) bool {
+		return s.Problem == "" && strings.HasPrefix(s.Location, f.Snapshots.Place) && !f.isOnDeletedHost(s.Location)
+	})
+	switch {
+	case found:
+		return &controlplanev1.SnapshotStatus{Name: good.Name, Location: good.Location, Time: metav1.NewTime(good.Time)}
+	case shown != nil && f.isOnDeletedHost(shown.Location):
+		return nil
+	}
+	return shown
+}
+
+func (f Facts) isOnDeletedHost(location string) bool {
+	return strings.HasPrefix(location, "file://") &&
+		!slices.ContainsFunc(f.State.Machines, func(m plan.Machine) bool { return strings.HasPrefix(location, "file://"+m.Node+"/") })
 }
 
 func (s Snapshots) newest(counts func(probe.Snapshot) bool) (newest probe.Snapshot, found bool) {

@@ -21,6 +21,22 @@ func TestAFailedSnapshotNamesTheKeysThatK3sIgnores(t *testing.T) {
 	g.Expect(facts.snapshotTrouble(nil).Message).To(ContainSubstring("k3s ignores etcd-s3-session-token before v1.31.6"))
 }
 
+func TestTheLastSnapshotIsNotOnADeletedHost(t *testing.T) {
+	g := NewWithT(t)
+	facts := Facts{State: &plan.State{Machines: []plan.Machine{{Node: "a"}, {Node: "a2"}}}, Snapshots: Snapshots{Attempts: []probe.Snapshot{
+		{Location: "file://a/older", Time: time.Unix(1, 0)}, {Location: "file://a2/newer", Time: time.Unix(2, 0)},
+	}}}
+	shown := facts.lastSnapshot(nil)
+	g.Expect(shown.Location).To(Equal("file://a2/newer"))
+	facts.State.Machines = facts.State.Machines[:1]
+	g.Expect(facts.lastSnapshot(shown).Location).To(Equal("file://a/older"))
+	facts.Snapshots.Attempts = nil
+	g.Expect(facts.lastSnapshot(shown)).To(BeNil())
+	for _, kept := range []string{"file://a/older", "s3://bucket/a2"} {
+		g.Expect(facts.lastSnapshot(&controlplanev1.SnapshotStatus{Location: kept})).To(HaveField("Location", kept))
+	}
+}
+
 func TestADatabaseThatWobblesChangesNoStatus(t *testing.T) {
 	facts := Facts{State: &plan.State{}}
 	var shown []controlplanev1.EtcdMemberStatus

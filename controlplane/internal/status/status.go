@@ -97,6 +97,13 @@ func SetControlPlane(controlPlane *controlplanev1.KThreesControlPlane, f Facts) 
 	}
 }
 
+// SetPaused withdraws the two conditions that people go by, since nothing keeps them true.
+func SetPaused(controlPlane *controlplanev1.KThreesControlPlane) {
+	why := plan.Because(clusterv1.PausedReason, "Nothing is done or observed until the cluster is resumed")
+	conditions.Set(controlPlane, unknown(controlplanev1.SettledCondition, why))
+	conditions.Set(controlPlane, unknown(clusterv1.AvailableCondition, why))
+}
+
 // versions counts deleted Machines too: their API servers still run, and no worker may be newer.
 func (f Facts) versions() []clusterv1.StatusVersion {
 	counts := map[k3sversion.Version]int32{}

@@ -1,4 +1,4 @@
-# For `promtool test rules`. Cluster "ill" has every problem, and "well", a single server, has none. "updating" is away for an expected restart.
+# For `promtool test rules`. Cluster "ill" has most problems, "slow" the rest, and "well", a single server, has none. "updating" is away for an expected restart, and "offline" is only out of reach.
 rule_files: [../../../config/monitoring/rules.yaml]
 evaluation_interval: 1h
 tests:
@@ -29,10 +29,31 @@ tests:
       - {series: 'kthrees_etcd_database_quota_bytes{cluster_name="ill", machine="a"}', values: 1000+0x80}
       - {series: 'kthrees_etcd_database_size_bytes{cluster_name="well", machine="a"}', values: 790+0x80}
       - {series: 'kthrees_etcd_database_quota_bytes{cluster_name="well", machine="a"}', values: 1000+0x80}
+      - {series: 'kthrees_update_pending{cluster_name="ill"}', values: 1+0x80}
+      - {series: 'kthrees_update_pending{cluster_name="slow"}', values: 1+0x80}
+      - {series: 'kthrees_update_pending{cluster_name="well"}', values: 0+0x80}
+      - {series: 'kthrees_update_pending{cluster_name="offline"}', values: 1+0x80}
+      - {series: 'kthrees_operation_running{cluster_name="slow", kind="RotateCA"}', values: 1+0x80}
+      - {series: 'kthrees_operation_running{cluster_name="offline", kind="RotateCA"}', values: 1+0x80}
+      - {series: 'kthrees_operation_running{cluster_name="well", kind="RotateCA"}', values: 0+0x80}
+      - {series: 'kthrees_operation_failed{cluster_name="ill", kind="RotateCA"}', values: 1+0x80}
+      - {series: 'kthrees_operation_failed{cluster_name="well", kind="RotateCA"}', values: 0+0x80}
+      - {series: 'kthrees_linked{cluster_name="ill"}', values: 0+0x80}
+      - {series: 'kthrees_linked{cluster_name="well"}', values: 1+0x80}
+      - {series: 'kthrees_linked{cluster_name="offline"}', values: 0+0x80}
+      - {series: 'kthrees_control_plane_available{cluster_name="offline"}', values: 0+0x80}
+      - {series: 'kthrees_site_offline_timestamp_seconds{cluster_name="offline"}', values: 1+0x80}
+      - {series: 'kthrees_control_plane_paused{cluster_name="slow"}', values: 1+0x80}
+      - {series: 'kthrees_control_plane_paused{cluster_name="well"}', values: 0+0x80}
     promql_expr_test:
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
         eval_time: 10h
         exp_samples:
+          - {labels: '{alertname="KThreesUpdateStuck", cluster_name="slow"}', value: 1}
+          - {labels: '{alertname="KThreesOperationStuck", cluster_name="slow"}', value: 1}
+          - {labels: '{alertname="KThreesOperationFailed", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesMachinesUnlinked", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesSiteOffline", cluster_name="offline"}', value: 1}
           - {labels: '{alertname="KThreesControlPlaneUnavailable", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesNoQuorumMargin", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesRolloutStuck", cluster_name="ill"}', value: 1}
@@ -43,6 +64,12 @@ tests:
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
         eval_time: 60h
         exp_samples:
+          - {labels: '{alertname="KThreesUpdateStuck", cluster_name="slow"}', value: 1}
+          - {labels: '{alertname="KThreesOperationStuck", cluster_name="slow"}', value: 1}
+          - {labels: '{alertname="KThreesOperationFailed", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesMachinesUnlinked", cluster_name="ill"}', value: 1}
+          - {labels: '{alertname="KThreesSiteOffline", cluster_name="offline"}', value: 1}
+          - {labels: '{alertname="KThreesPausedForLong", cluster_name="slow"}', value: 1}
           - {labels: '{alertname="KThreesControlPlaneUnavailable", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesQuorumLost", cluster_name="ill"}', value: 1}
           - {labels: '{alertname="KThreesRolloutStuck", cluster_name="ill"}', value: 1}

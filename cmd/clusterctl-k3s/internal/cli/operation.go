@@ -11,14 +11,15 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/fleet"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
 // What status.operation says of its kind, its phase and a step's state.
 const (
-	recoverKind, restoreInPlaceKind     = "Recover", "RestoreInPlace"
-	running, succeeded, failed, refused = "Running", "Succeeded", "Failed", "Refused"
-	stepDone                            = "Done"
+	recoverKind, restoreInPlaceKind = "Recover", "RestoreInPlace"
+	running, succeeded              = "Running", "Succeeded"
+	stepDone                        = "Done"
 )
 
 func runningOperation(controlPlane *controlplanev1.KThreesControlPlane) *controlplanev1.OperationStatus {
@@ -116,7 +117,7 @@ func (r *requested) progress(controlPlane *controlplanev1.KThreesControlPlane) (
 		return cmp.Or(condition.Message, succeeded), true, nil
 	case status.Phase != running:
 		return "", false, fmt.Errorf("%s: %s", status.Phase, condition.Message)
-	case hasStopped(condition.Reason):
+	case fleet.HasStopped(condition.Reason):
 		return "", false, fmt.Errorf("%s: %s", condition.Reason, condition.Message)
 	}
 	if i := slices.IndexFunc(status.Steps, func(step controlplanev1.OperationStep) bool { return step.State == running }); i >= 0 {

@@ -3,10 +3,13 @@ package cli
 import (
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/fleet"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
@@ -55,10 +58,15 @@ func TestFollowingAnOperation(t *testing.T) {
 
 func TestStatusShowsTheOperationAndCountsOnlyOneThatHasStopped(t *testing.T) {
 	g := NewWithT(t)
+	statusOf := func(controlPlane *controlplanev1.KThreesControlPlane) fleet.Status {
+		return fleet.StatusOf(controlPlane, nil, time.Now())
+	}
 	status := statusOf(reported(g, secondStep, `status: "False", reason: Running`))
 	g.Expect(status.Problems).To(BeEmpty())
 	var out strings.Builder
-	g.Expect(printStatuses(&out, []clusterStatus{status}, true, false)).To(Succeed())
+	command := &cobra.Command{}
+	command.SetOut(&out)
+	g.Expect(printStatuses(command, []fleet.Status{status}, true, "table")).To(Succeed())
 	g.Expect(out.String()).To(HaveSuffix("RotateCA a: Running\nwhy (Running)\n  One   Done\n  Two   Running, 2 Machines to go\n"))
 	g.Expect(statusOf(reported(g, secondStep, "reason: UpdateFailed")).Problems).To(HaveLen(1))
 	g.Expect(statusOf(reported(g, "id: a, phase: Failed", current)).Problems).To(HaveLen(1))

@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/fleet"
 	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/forecast"
 	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/manifest"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
@@ -25,15 +27,22 @@ import (
 )
 
 func planCommand() *cobra.Command {
-	var given files
+	var (
+		given  files
+		chosen selection
+	)
 	command := &cobra.Command{Use: "plan -f FILE", Short: "Say what a manifest would do to each Machine, and why, without changing anything", Args: cobra.NoArgs}
 	given.addFlags(command)
+	chosen.addFlag(command)
 	return runLive(command, func(ctx context.Context, m management, _ []string) error {
 		file, err := given.read(command)
 		if err != nil {
 			return err
 		}
 		p := &preview{out: command.OutOrStdout(), overlay: forecast.New(m.Client, file, m.namespace), defaultNamespace: m.namespace}
+		if p.selects, err = m.across(command).selects(ctx, chosen); err != nil {
+			return err
+		}
 		for _, document := range file.Documents {
 			p.management = management{Client: m.Client, config: m.config, namespace: p.overlay.KeyOf(document).Namespace}
 			if err := p.add(ctx, document, file); apierrors.IsNotFound(err) {
@@ -59,6 +68,7 @@ type preview struct {
 	management
 	overlay            *forecast.Overlay
 	defaultNamespace   string
+	selects            func(cluster client.ObjectKey) bool
 	out                io.Writer
 	refusals, unjudged int
 	// These count the Machines that were printed.
@@ -98,7 +108,7 @@ func (p *preview) add(ctx context.Context, document *manifest.Document, file *ma
 
 func (p *preview) controlPlane(ctx context.Context, document *manifest.Document, wanted *controlplanev1.KThreesControlPlane) error {
 	live := &controlplanev1.KThreesControlPlane{}
-	if err := p.Get(ctx, p.key(wanted.Name), live); err != nil {
+	if err := p.Get(ctx, p.key(wanted.Name), live); err != nil || !p.selects(fleet.ClusterOf(live)) {
 		return err
 	}
 	servers, err := p.servers(ctx, live)

@@ -17,7 +17,7 @@ func (p *preview) core(ctx context.Context, document *manifest.Document) error {
 		return p.deployment(ctx, document)
 	case document.Kind == "MachinePool":
 		p.cannotJudge(document, "its infrastructure provider decides what is replaced")
-	case document.Kind == "Cluster" && document.Text("spec", "topology", "version") != "":
+	case document.Kind == "Cluster" && document.Text("spec", "topology", "version") != "" && p.selects(p.key(document.Key.Name)):
 		p.cannotJudge(document, "its topology is not expanded")
 	}
 	return nil
@@ -30,7 +30,7 @@ func (p *preview) cannotJudge(document *manifest.Document, why string) {
 
 func (p *preview) deployment(ctx context.Context, document *manifest.Document) error {
 	live := &clusterv1.MachineDeployment{}
-	if err := p.Get(ctx, p.key(document.Key.Name), live); err != nil {
+	if err := p.Get(ctx, p.key(document.Key.Name), live); err != nil || !p.selects(p.key(live.Spec.ClusterName)) {
 		return err
 	}
 	cluster, err := p.overlay.Cluster(ctx, p.key(live.Spec.ClusterName))

@@ -37,6 +37,9 @@ func (p *preview) conclude(ctx context.Context) error {
 		return err
 	}
 	for _, cluster := range clusters {
+		if !p.selects(cluster.Key) {
+			continue
+		}
 		var prefix string
 		if cluster.Key.Namespace != p.defaultNamespace {
 			prefix = cluster.Key.Namespace + "/"

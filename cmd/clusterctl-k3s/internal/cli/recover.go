@@ -81,7 +81,7 @@ func (r *recovery) run(ctx context.Context, command *cobra.Command, m management
 	} else {
 		describeRecovery(out, cluster, r.from, servers, r.linked)
 		describeInterruption(out, controlPlane)
-		if err := confirm(command, cluster, r.confirmed); err != nil {
+		if err := confirm(command, clustersName, cluster, r.confirmed); err != nil {
 			return err
 		}
 		request.id = newRequestID()

@@ -88,7 +88,7 @@ func TestRecoverAsksOnceAndWritesItsFileAsOftenAsWanted(t *testing.T) {
 
 func TestARefusedRecoveryGetsNoFile(t *testing.T) {
 	g, r := NewWithT(t), fromA(t)
-	_, err := runRecover(t, fakeCluster(g, refused), r, "c\n")
+	_, err := runRecover(t, fakeCluster(g, "Refused"), r, "c\n")
 	g.Expect(err).To(MatchError("Refused: why"))
 	g.Expect(r.output).NotTo(BeAnExistingFile())
 }

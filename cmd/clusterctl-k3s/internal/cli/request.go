@@ -58,12 +58,14 @@ func (m management) ask(ctx context.Context, cluster string, open gate, edit fun
 	})
 }
 
-func confirm(command *cobra.Command, cluster string, confirmed bool) error {
+const clustersName = "the cluster's name"
+
+func confirm(command *cobra.Command, asked, wanted string, confirmed bool) error {
 	if confirmed {
 		return nil
 	}
-	fmt.Fprint(command.OutOrStdout(), "To go on, type the cluster's name: ")
-	if answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n'); strings.TrimSpace(answer) != cluster {
+	fmt.Fprintf(command.OutOrStdout(), "To go on, type %s: ", asked)
+	if answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n'); strings.TrimSpace(answer) != wanted {
 		return errors.New("not confirmed; nothing was changed")
 	}
 	return nil

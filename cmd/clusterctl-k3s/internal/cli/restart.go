@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kthrees/cluster-api-k3s/cmd/clusterctl-k3s/internal/fleet"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/maintenance"
 	"github.com/kthrees/cluster-api-k3s/internal/records"
@@ -21,32 +22,37 @@ import (
 )
 
 func restartCommand() *cobra.Command {
-	var waits bool
-	command := &cobra.Command{Use: "restart CLUSTER", Short: "Restart k3s on every node, one at a time and servers first", Args: cobra.ExactArgs(1)}
-	command.Flags().BoolVar(&waits, "wait", true, "show progress until all nodes have restarted; ending the command does not end the restart")
+	var b batch
+	command := &cobra.Command{Use: "restart CLUSTER | --selector SELECTOR", Short: "Restart k3s on every node, one at a time and servers first", Args: b.orCluster(1, 1)}
+	b.addFlags(command, "restart")
+	return runLive(command, func(_ context.Context, m management, args []string) error {
+		return b.run(command, m, args, func(ctx context.Context, m management, out io.Writer, cluster string) error {
+			return m.restart(ctx, out, cluster, b.waits)
+		})
+	})
+}
 
-	return runLive(command, func(ctx context.Context, m management, args []string) error {
-		out, cluster, id := command.OutOrStdout(), args[0], newRequestID()
-		controlPlane, err := m.restartable(ctx, cluster)
-		if err != nil {
-			return err
-		}
-		if err := m.describeRestart(ctx, out, cluster, controlPlane); err != nil {
-			return err
-		}
-		err = m.ask(ctx, cluster, m.restartable, func(asking *controlplanev1.KThreesControlPlane) error {
-			asking.Spec.Restart = &controlplanev1.Restart{ID: id}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if fmt.Fprintf(out, "Asked for restart %s.\n", id); !waits {
-			return nil
-		}
-		return m.follow(ctx, out, cluster, "restart", func(controlPlane *controlplanev1.KThreesControlPlane) (string, bool, error) {
-			return restartProgress(controlPlane, id)
-		})
+func (m management) restart(ctx context.Context, out io.Writer, cluster string, waits bool) error {
+	controlPlane, err := m.restartable(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	if err := m.describeRestart(ctx, out, cluster, controlPlane); err != nil {
+		return err
+	}
+	id := newRequestID()
+	err = m.ask(ctx, cluster, m.restartable, func(asking *controlplanev1.KThreesControlPlane) error {
+		asking.Spec.Restart = &controlplanev1.Restart{ID: id}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if fmt.Fprintf(out, "Asked for restart %s.\n", id); !waits {
+		return nil
+	}
+	return m.follow(ctx, out, cluster, "restart", func(controlPlane *controlplanev1.KThreesControlPlane) (string, bool, error) {
+		return restartProgress(controlPlane, id)
 	})
 }
 
@@ -106,11 +112,6 @@ func (m management) describeRestart(ctx context.Context, out io.Writer, cluster 
 	return nil
 }
 
-// hasStopped reports whether a reason of NodesUpdated says that a node did not take its update.
-func hasStopped(reason string) bool {
-	return slices.Contains([]string{update.UpdateUndoneReason, update.UpdateFailedReason, update.UpdateRefusedReason}, reason)
-}
-
 func restartProgress(controlPlane *controlplanev1.KThreesControlPlane, id string) (progress string, done bool, err error) {
 	status, condition := controlPlane.Status.Restart, conditions.Get(controlPlane, controlplanev1.NodesUpdatedCondition)
 	takenUp := status != nil && status.ID == id
@@ -121,7 +122,7 @@ func restartProgress(controlPlane *controlplanev1.KThreesControlPlane, id string
 		return "Restart " + id + " has ended on every node.", true, nil
 	case condition == nil || condition.ObservedGeneration != controlPlane.Generation:
 		return "", false, nil
-	case takenUp && hasStopped(condition.Reason):
+	case takenUp && fleet.HasStopped(condition.Reason):
 		return "", false, fmt.Errorf("%s: %s", condition.Reason, condition.Message)
 	case conditions.IsTrue(controlPlane, clusterv1.PausedCondition):
 		return "The cluster is paused, and the restart goes on when it is resumed", false, nil

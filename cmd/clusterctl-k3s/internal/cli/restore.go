@@ -72,7 +72,7 @@ func restoreCommand() *cobra.Command {
 		}
 		describeLoss(out, cluster, snapshot, servers, inPlace)
 		describeInterruption(out, controlPlane)
-		if err := confirm(command, cluster, confirmed); err != nil {
+		if err := confirm(command, clustersName, cluster, confirmed); err != nil {
 			return err
 		}
 		request.ID, request.Machine = newRequestID(), snapshot.machine

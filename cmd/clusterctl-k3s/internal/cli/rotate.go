@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +14,11 @@ import (
 func rotateCommand() *cobra.Command {
 	var (
 		request controlplanev1.Rotate
-		waits   bool
+		b       batch
 	)
 	command := &cobra.Command{
-		Use: "rotate certificates|token|encryption-key|ca CLUSTER", Short: "Give the running nodes new credentials, restarting one at a time", Args: cobra.ExactArgs(2),
+		Use: "rotate certificates|token|encryption-key|ca CLUSTER | --selector SELECTOR", Args: b.orCluster(2, 2),
+		Short: "Give the running nodes new credentials, restarting one at a time",
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			request.Kind = map[string]string{
 				"certificates": controlplanev1.RotateCertificates, "token": controlplanev1.RotateToken, "encryption-key": controlplanev1.RotateEncryptionKey, "ca": controlplanev1.RotateCA,
@@ -23,6 +26,8 @@ func rotateCommand() *cobra.Command {
 			switch {
 			case request.Kind == "":
 				return fmt.Errorf("%q cannot be rotated; use certificates, token, encryption-key or ca", args[0])
+			case request.SecretName != "" && b.selector != nil:
+				return errors.New("--from-secret cannot go with --selector, since clusters must not share a credential")
 			case request.SecretName != "" && request.Kind != controlplanev1.RotateToken && request.Kind != controlplanev1.RotateCA:
 				return fmt.Errorf("--from-secret is only for token and ca, since k3s itself makes the new %s", args[0])
 			}
@@ -30,11 +35,14 @@ func rotateCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&request.SecretName, "from-secret", "", "for token and ca, a Secret in the cluster's namespace with the new values")
-	command.Flags().BoolVar(&waits, "wait", true, "show progress until the rotation has ended; ending the command does not end it")
+	b.addFlags(command, "rotation")
 
-	return runLive(command, func(ctx context.Context, m management, args []string) error {
-		return m.askAndFollow(ctx, command.OutOrStdout(), args[1], "rotation", waits, func(spec *controlplanev1.KThreesControlPlaneSpec, id string) {
-			request.ID, spec.Rotate = id, &request
+	return runLive(command, func(_ context.Context, m management, args []string) error {
+		return b.run(command, m, args, func(ctx context.Context, m management, out io.Writer, cluster string) error {
+			return m.askAndFollow(ctx, out, cluster, "rotation", b.waits, func(spec *controlplanev1.KThreesControlPlaneSpec, id string) {
+				spec.Rotate = new(request)
+				spec.Rotate.ID = id
+			})
 		})
 	})
 }
