@@ -10,6 +10,8 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: ${CLUSTER_NAME}
+  labels:
+    cloud-controller: ${CLUSTER_NAME}
 spec:
   clusterNetwork:
     pods:
@@ -67,33 +69,6 @@ spec:
     agentConfig:
       # The cloud controller finds an instance by its private DNS name.
       nodeName: "{{ ds.meta_data.local_hostname }}"
-    files:
-      - path: /var/lib/rancher/k3s/server/manifests/cloud-controller.yaml
-        content: |
-          apiVersion: helm.cattle.io/v1
-          kind: HelmChart
-          metadata:
-            name: aws-cloud-controller-manager
-            namespace: kube-system
-          spec:
-            repo: https://kubernetes.github.io/cloud-provider-aws
-            chart: aws-cloud-controller-manager
-            version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
-            bootstrap: true
-            valuesContent: |
-              image:
-                repository: registry.k8s.io/provider-aws/cloud-controller-manager
-                tag: ${AWS_CLOUD_CONTROLLER_TAG:=v1.35.0}
-              args:
-                - --cloud-provider=aws
-                - --cluster-name=${CLUSTER_NAME}
-                - --configure-cloud-routes=false
-              hostNetworking: true
-              nodeSelector:
-                node-role.kubernetes.io/control-plane: "true"
-              tolerations:
-                - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-                - {key: node-role.kubernetes.io/control-plane, operator: Exists}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
 kind: AWSMachineTemplate
@@ -172,3 +147,48 @@ spec:
       instanceMetadataOptions:
         httpTokens: required
         httpPutResponseHopLimit: 1
+---
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+spec:
+  # An edit of the ConfigMap reaches the running cluster, and replaces no Machine.
+  strategy: Reconcile
+  clusterSelector:
+    matchLabels:
+      cloud-controller: ${CLUSTER_NAME}
+  resources:
+    - kind: ConfigMap
+      name: ${CLUSTER_NAME}-cloud-controller
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+data:
+  cloud-controller.yaml: |
+    apiVersion: helm.cattle.io/v1
+    kind: HelmChart
+    metadata:
+      name: aws-cloud-controller-manager
+      namespace: kube-system
+    spec:
+      repo: https://kubernetes.github.io/cloud-provider-aws
+      chart: aws-cloud-controller-manager
+      version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
+      bootstrap: true
+      valuesContent: |
+        image:
+          repository: registry.k8s.io/provider-aws/cloud-controller-manager
+          tag: ${AWS_CLOUD_CONTROLLER_TAG:=v1.35.0}
+        args:
+          - --cloud-provider=aws
+          - --cluster-name=${CLUSTER_NAME}
+          - --configure-cloud-routes=false
+        hostNetworking: true
+        nodeSelector:
+          node-role.kubernetes.io/control-plane: "true"
+        tolerations:
+          - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
+          - {key: node-role.kubernetes.io/control-plane, operator: Exists}

@@ -10,6 +10,8 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: ${CLUSTER_NAME}
+  labels:
+    cloud-controller: ${CLUSTER_NAME}
 spec:
   clusterNetwork:
     pods:
@@ -128,34 +130,6 @@ spec:
     agentConfig:
       # The cloud controller finds a VM by its name.
       nodeName: "{{ local_hostname }}"
-    files:
-      - path: /var/lib/rancher/k3s/server/manifests/cloud-controller.yaml
-        content: |
-          apiVersion: helm.cattle.io/v1
-          kind: HelmChart
-          metadata:
-            name: cloud-provider-azure
-            namespace: kube-system
-          spec:
-            repo: https://raw.githubusercontent.com/kubernetes-sigs/cloud-provider-azure/master/helm/repo
-            chart: cloud-provider-azure
-            version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
-            bootstrap: true
-            valuesContent: |
-              infra:
-                clusterName: ${CLUSTER_NAME}
-              cloudControllerManager:
-                cloudConfig: ""
-                cloudConfigSecretName: cloud-config
-                enableDynamicReloading: "true"
-                allocateNodeCidrs: "false"
-                configureCloudRoutes: "false"
-                clusterCIDR: ${POD_CIDR:=10.45.0.0/16}
-                nodeSelector:
-                  node-role.kubernetes.io/control-plane: "true"
-                tolerations:
-                  - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-                  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureMachineTemplate
@@ -223,3 +197,49 @@ spec:
         diskSizeGB: 64
         managedDisk:
           storageAccountType: Premium_LRS
+---
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+spec:
+  # An edit of the ConfigMap reaches the running cluster, and replaces no Machine.
+  strategy: Reconcile
+  clusterSelector:
+    matchLabels:
+      cloud-controller: ${CLUSTER_NAME}
+  resources:
+    - kind: ConfigMap
+      name: ${CLUSTER_NAME}-cloud-controller
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+data:
+  cloud-controller.yaml: |
+    apiVersion: helm.cattle.io/v1
+    kind: HelmChart
+    metadata:
+      name: cloud-provider-azure
+      namespace: kube-system
+    spec:
+      repo: https://raw.githubusercontent.com/kubernetes-sigs/cloud-provider-azure/master/helm/repo
+      chart: cloud-provider-azure
+      version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
+      bootstrap: true
+      valuesContent: |
+        infra:
+          clusterName: ${CLUSTER_NAME}
+        cloudControllerManager:
+          cloudConfig: ""
+          cloudConfigSecretName: cloud-config
+          enableDynamicReloading: "true"
+          allocateNodeCidrs: "false"
+          configureCloudRoutes: "false"
+          clusterCIDR: ${POD_CIDR:=10.45.0.0/16}
+          nodeSelector:
+            node-role.kubernetes.io/control-plane: "true"
+          tolerations:
+            - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
+            - {key: node-role.kubernetes.io/control-plane, operator: Exists}

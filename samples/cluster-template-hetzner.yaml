@@ -10,6 +10,8 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: ${CLUSTER_NAME}
+  labels:
+    cloud-controller: ${CLUSTER_NAME}
 spec:
   clusterNetwork:
     pods:
@@ -80,28 +82,6 @@ spec:
       # The cloud serves LoadBalancer Services. Traefik's would create a balancer that outlives the cluster.
       disableComponents: [servicelb, traefik]
       flannelBackend: wireguard-native
-    files:
-      - path: /var/lib/rancher/k3s/server/manifests/cloud-controller.yaml
-        content: |
-          apiVersion: helm.cattle.io/v1
-          kind: HelmChart
-          metadata:
-            name: hcloud-cloud-controller-manager
-            namespace: kube-system
-          spec:
-            repo: https://charts.hetzner.cloud
-            chart: hcloud-cloud-controller-manager
-            version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
-            bootstrap: true
-            valuesContent: |
-              env:
-                HCLOUD_TOKEN:
-                  valueFrom:
-                    secretKeyRef: {name: cloud-config, key: token}
-                HCLOUD_LOAD_BALANCERS_LOCATION:
-                  value: ${HCLOUD_REGION}
-              nodeSelector:
-                node-role.kubernetes.io/control-plane: "true"
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HCloudMachineTemplate
@@ -161,3 +141,43 @@ spec:
       publicNetwork:
         enableIPv4: true
         enableIPv6: false
+---
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+spec:
+  # An edit of the ConfigMap reaches the running cluster, and replaces no Machine.
+  strategy: Reconcile
+  clusterSelector:
+    matchLabels:
+      cloud-controller: ${CLUSTER_NAME}
+  resources:
+    - kind: ConfigMap
+      name: ${CLUSTER_NAME}-cloud-controller
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+data:
+  cloud-controller.yaml: |
+    apiVersion: helm.cattle.io/v1
+    kind: HelmChart
+    metadata:
+      name: hcloud-cloud-controller-manager
+      namespace: kube-system
+    spec:
+      repo: https://charts.hetzner.cloud
+      chart: hcloud-cloud-controller-manager
+      version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
+      bootstrap: true
+      valuesContent: |
+        env:
+          HCLOUD_TOKEN:
+            valueFrom:
+              secretKeyRef: {name: cloud-config, key: token}
+          HCLOUD_LOAD_BALANCERS_LOCATION:
+            value: ${HCLOUD_REGION}
+        nodeSelector:
+          node-role.kubernetes.io/control-plane: "true"

@@ -43,6 +43,10 @@ metadata:
 spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
+  # The servers are updated where they run, so an upgrade takes no spare host.
+  rollout:
+    strategy:
+      type: InPlace
   machineTemplate:
     spec:
       infrastructureRef:

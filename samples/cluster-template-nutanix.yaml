@@ -12,6 +12,8 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: ${CLUSTER_NAME}
+  labels:
+    cloud-controller: ${CLUSTER_NAME}
 spec:
   clusterNetwork:
     pods:
@@ -93,27 +95,6 @@ spec:
         sudo: ALL=(ALL) NOPASSWD:ALL
         sshAuthorizedKeys: ["${SSH_AUTHORIZED_KEY}"]
     files:
-      - path: /var/lib/rancher/k3s/server/manifests/cloud-controller.yaml
-        content: |
-          apiVersion: helm.cattle.io/v1
-          kind: HelmChart
-          metadata:
-            name: nutanix-cloud-provider
-            namespace: kube-system
-          spec:
-            repo: https://nutanix.github.io/helm/
-            chart: nutanix-cloud-provider
-            version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
-            bootstrap: true
-            valuesContent: |
-              prismCentralEndPoint: ${NUTANIX_ENDPOINT}
-              prismCentralPort: ${NUTANIX_PORT:=9440}
-              prismCentralAdditionalTrustBundle: ${NUTANIX_CA_B64:=""}
-              createSecret: false
-              secretName: cloud-config
-              ignoredNodeIPs: ["${CONTROL_PLANE_ENDPOINT_IP}"]
-              nodeSelector:
-                node-role.kubernetes.io/control-plane: "true"
       # kube-vip asks its own server for the lease, so a server whose k3s stops gives up the address.
       - path: /var/lib/rancher/k3s/server/manifests/kube-vip.yaml
         content: |
@@ -250,3 +231,43 @@ spec:
       vcpusPerSocket: 1
       memorySize: 4Gi
       systemDiskSize: 40Gi
+---
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+spec:
+  # An edit of the ConfigMap reaches the running cluster, and replaces no Machine.
+  strategy: Reconcile
+  clusterSelector:
+    matchLabels:
+      cloud-controller: ${CLUSTER_NAME}
+  resources:
+    - kind: ConfigMap
+      name: ${CLUSTER_NAME}-cloud-controller
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+data:
+  cloud-controller.yaml: |
+    apiVersion: helm.cattle.io/v1
+    kind: HelmChart
+    metadata:
+      name: nutanix-cloud-provider
+      namespace: kube-system
+    spec:
+      repo: https://nutanix.github.io/helm/
+      chart: nutanix-cloud-provider
+      version: ${CLOUD_CONTROLLER_CHART_VERSION:=""}
+      bootstrap: true
+      valuesContent: |
+        prismCentralEndPoint: ${NUTANIX_ENDPOINT}
+        prismCentralPort: ${NUTANIX_PORT:=9440}
+        prismCentralAdditionalTrustBundle: ${NUTANIX_CA_B64:=""}
+        createSecret: false
+        secretName: cloud-config
+        ignoredNodeIPs: ["${CONTROL_PLANE_ENDPOINT_IP}"]
+        nodeSelector:
+          node-role.kubernetes.io/control-plane: "true"

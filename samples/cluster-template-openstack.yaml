@@ -12,6 +12,8 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: ${CLUSTER_NAME}
+  labels:
+    cloud-controller: ${CLUSTER_NAME}
 spec:
   clusterNetwork:
     pods:
@@ -95,31 +97,6 @@ spec:
       providerID: "openstack:///{{ instance_id }}"
       # Node ports are open on workers only.
       nodeLabels: [node.kubernetes.io/exclude-from-external-load-balancers=true]
-    files:
-      - path: /var/lib/rancher/k3s/server/manifests/cloud-controller.yaml
-        content: |
-          apiVersion: helm.cattle.io/v1
-          kind: HelmChart
-          metadata:
-            name: openstack-cloud-controller-manager
-            namespace: kube-system
-          spec:
-            repo: https://kubernetes.github.io/cloud-provider-openstack
-            chart: openstack-cloud-controller-manager
-            version: ${CLOUD_CONTROLLER_CHART_VERSION:=2.35.0}
-            bootstrap: true
-            valuesContent: |
-              cluster:
-                name: ${CLUSTER_NAME}
-              secret: {enabled: true, create: false, name: cloud-config}
-              enabledControllers: [cloud-node, cloud-node-lifecycle, service]
-              extraVolumes: []
-              extraVolumeMounts: []
-              nodeSelector:
-                node-role.kubernetes.io/control-plane: "true"
-              tolerations:
-                - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-                - {key: node-role.kubernetes.io/control-plane, operator: Exists}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: OpenStackMachineTemplate
@@ -180,3 +157,46 @@ spec:
       image:
         filter:
           name: "${OPENSTACK_IMAGE_NAME}"
+---
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+spec:
+  # An edit of the ConfigMap reaches the running cluster, and replaces no Machine.
+  strategy: Reconcile
+  clusterSelector:
+    matchLabels:
+      cloud-controller: ${CLUSTER_NAME}
+  resources:
+    - kind: ConfigMap
+      name: ${CLUSTER_NAME}-cloud-controller
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+data:
+  cloud-controller.yaml: |
+    apiVersion: helm.cattle.io/v1
+    kind: HelmChart
+    metadata:
+      name: openstack-cloud-controller-manager
+      namespace: kube-system
+    spec:
+      repo: https://kubernetes.github.io/cloud-provider-openstack
+      chart: openstack-cloud-controller-manager
+      version: ${CLOUD_CONTROLLER_CHART_VERSION:=2.35.0}
+      bootstrap: true
+      valuesContent: |
+        cluster:
+          name: ${CLUSTER_NAME}
+        secret: {enabled: true, create: false, name: cloud-config}
+        enabledControllers: [cloud-node, cloud-node-lifecycle, service]
+        extraVolumes: []
+        extraVolumeMounts: []
+        nodeSelector:
+          node-role.kubernetes.io/control-plane: "true"
+        tolerations:
+          - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
+          - {key: node-role.kubernetes.io/control-plane, operator: Exists}

@@ -11,6 +11,8 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: ${CLUSTER_NAME}
+  labels:
+    cloud-controller: ${CLUSTER_NAME}
 spec:
   clusterNetwork:
     pods:
@@ -92,44 +94,6 @@ spec:
         sudo: ALL=(ALL) NOPASSWD:ALL
         sshAuthorizedKeys: ["${SSH_AUTHORIZED_KEY}"]
     files:
-      # The ConfigMap is ours, since the chart's own cannot keep kube-vip's address from becoming a Node's.
-      - path: /var/lib/rancher/k3s/server/manifests/cloud-controller.yaml
-        content: |
-          apiVersion: v1
-          kind: ConfigMap
-          metadata:
-            name: cloud-config
-            namespace: kube-system
-          data:
-            vsphere.conf: |
-              global:
-                port: 443
-                thumbprint: "${VSPHERE_TLS_THUMBPRINT}"
-                secretName: cloud-config
-                secretNamespace: kube-system
-              vcenter:
-                "${VSPHERE_SERVER}":
-                  server: "${VSPHERE_SERVER}"
-                  datacenters: ["${VSPHERE_DATACENTER}"]
-              nodes:
-                excludeInternalNetworkSubnetCidr: ${CONTROL_PLANE_ENDPOINT_IP}/32
-                excludeExternalNetworkSubnetCidr: ${CONTROL_PLANE_ENDPOINT_IP}/32
-          ---
-          apiVersion: helm.cattle.io/v1
-          kind: HelmChart
-          metadata:
-            name: vsphere-cpi
-            namespace: kube-system
-          spec:
-            repo: https://kubernetes.github.io/cloud-provider-vsphere
-            chart: vsphere-cpi
-            version: ${CLOUD_CONTROLLER_CHART_VERSION:=1.35.1}
-            bootstrap: true
-            valuesContent: |
-              config: {enabled: false, name: cloud-config}
-              daemonset:
-                nodeSelector:
-                  node-role.kubernetes.io/control-plane: "true"
       # kube-vip asks its own server for the lease, so a server whose k3s stops gives up the address.
       - path: /var/lib/rancher/k3s/server/manifests/kube-vip.yaml
         content: |
@@ -272,3 +236,60 @@ spec:
         devices:
           - networkName: "${VSPHERE_NETWORK}"
             dhcp4: true
+---
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+spec:
+  # An edit of the ConfigMap reaches the running cluster, and replaces no Machine.
+  strategy: Reconcile
+  clusterSelector:
+    matchLabels:
+      cloud-controller: ${CLUSTER_NAME}
+  resources:
+    - kind: ConfigMap
+      name: ${CLUSTER_NAME}-cloud-controller
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CLUSTER_NAME}-cloud-controller
+data:
+  # The ConfigMap is ours, since the chart's own cannot keep kube-vip's address from becoming a Node's.
+  cloud-controller.yaml: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: cloud-config
+      namespace: kube-system
+    data:
+      vsphere.conf: |
+        global:
+          port: 443
+          thumbprint: "${VSPHERE_TLS_THUMBPRINT}"
+          secretName: cloud-config
+          secretNamespace: kube-system
+        vcenter:
+          "${VSPHERE_SERVER}":
+            server: "${VSPHERE_SERVER}"
+            datacenters: ["${VSPHERE_DATACENTER}"]
+        nodes:
+          excludeInternalNetworkSubnetCidr: ${CONTROL_PLANE_ENDPOINT_IP}/32
+          excludeExternalNetworkSubnetCidr: ${CONTROL_PLANE_ENDPOINT_IP}/32
+    ---
+    apiVersion: helm.cattle.io/v1
+    kind: HelmChart
+    metadata:
+      name: vsphere-cpi
+      namespace: kube-system
+    spec:
+      repo: https://kubernetes.github.io/cloud-provider-vsphere
+      chart: vsphere-cpi
+      version: ${CLOUD_CONTROLLER_CHART_VERSION:=1.35.1}
+      bootstrap: true
+      valuesContent: |
+        config: {enabled: false, name: cloud-config}
+        daemonset:
+          nodeSelector:
+            node-role.kubernetes.io/control-plane: "true"

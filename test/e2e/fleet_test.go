@@ -42,6 +42,28 @@ var _ = Describe("A fleet of two sites", Label("fleet"), Ordered, func() {
 		Expect(south.server(ctx).k3sProcess(ctx)).NotTo(Equal(before[1]))
 	})
 
+	It("takes an edit of an add-on, which replaces nothing", func(ctx context.Context) {
+		before := south.serverNames(ctx, Default)
+		// The chart is in the object, so that k3s's job has nothing to download.
+		for _, release := range []string{"1.0.0", "1.0.1"} {
+			south.apply(ctx, `---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: chart}, data: {chart: '{"apiVersion": "helm.cattle.io/v1", "kind": "HelmChart",
+  "metadata": {"name": "add-on", "namespace": "kube-system"}, "spec": {"chartContent": "AAAA", "jobImage": "`+lab.pauseImage+`", "version": "`+release+`"}}'}}
+---
+{apiVersion: addons.cluster.x-k8s.io/v1beta2, kind: ClusterResourceSet, metadata: {name: chart},
+  spec: {strategy: Reconcile, clusterSelector: {matchLabels: {fleet: `+north.name+`}}, resources: [{kind: ConfigMap, name: chart}]}}`)
+			Eventually(ctx, south.server(ctx).try).WithArguments("k3s kubectl get --namespace kube-system job helm-install-add-on --output yaml").Should(ContainSubstring(release))
+		}
+		Expect(south.settled(ctx, Default).Reason).To(Equal("Settled"))
+		Expect(south.serverNames(ctx, Default)).To(Equal(before))
+	})
+
+	It("has a site's servers replaced on request", func(ctx context.Context) {
+		before := south.serverNames(ctx, Default)
+		Expect(south.plugin(ctx, "rollout", "restart", south.name)).To(HaveSuffix("Every server has been replaced."))
+		Expect(south.serverNames(ctx, Default)).To(And(HaveLen(1), Not(Equal(before))))
+	})
+
 	It("shows what runs while an upgrade finds no host, and forgets a snapshot that has gone with its host", func(ctx context.Context) {
 		old := north.server(ctx)
 		old.saveLocally(ctx)

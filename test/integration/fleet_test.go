@@ -104,6 +104,20 @@ func TestASelectorChoosesClustersByTheirLabels(t *testing.T) {
 	s.Expect(current(s, s.controlPlane())()).To(HaveField("Generation", BeEquivalentTo(1)))
 }
 
+func TestRolloutRestartAsksForNoHostThatIsNotAllowed(t *testing.T) {
+	s := newSite(t)
+	s.addControlPlane(nil)
+	machine, _ := s.firstServer()
+	s.initialize()
+	s.patch(s.controlPlane(), `{spec: {rollout: {strategy: {type: InPlace}}}}`)
+	output, err := s.plugin("", "rollout", "restart", "c")
+	s.Expect(err).To(HaveOccurred())
+	s.Expect(output).To(ContainSubstring("allowReplacement"))
+	s.patch(s.controlPlane(), `{spec: {rollout: {inPlace: {allowReplacement: true}}}}`)
+	s.Expect(s.plugin("", "rollout", "restart", "c", "--wait=false")).To(ContainSubstring("lose their local volumes"))
+	s.Expect(current(s, s.controlPlane())()).To(HaveField("Spec.Rollout.After.Time", BeTemporally(">", machine.CreationTimestamp.Time)))
+}
+
 func TestPlanNamesMachinesAndFieldsAndChangesNothing(t *testing.T) {
 	s := newSite(t)
 	s.addControlPlane(nil)

@@ -38,17 +38,18 @@ type flavor struct {
 	kubeletArgs []string
 	// ownController is k3s's cloud controller, and cloudBalancers means that ServiceLB is off.
 	ownController, cloudBalancers bool
-	// deploys has the kinds of workload in the servers' manifests.
+	// deploys has the kinds of workload in the servers' manifests and the ClusterResourceSets.
 	deploys []string
 	// everyNode is text in each role's user data.
 	everyNode []string
 	// credentials is true if the file holds a cloud's.
 	credentials bool
 	// standIn is a Secret that the user creates.
-	standIn  string
-	registry string
-	maxBytes int
-	noJinja  bool
+	standIn   string
+	registry  string
+	maxBytes  int
+	noJinja   bool
+	noWorkers bool
 }
 
 var (
@@ -58,6 +59,8 @@ var (
 
 	flavors = map[string]flavor{
 		"docker": docker, "docker-ha": docker, "docker-machinepool": docker, "docker-clusterclass": docker,
+		"docker-linked": docker, "docker-sqlite": {kubeletArgs: []string{external}, credentials: true, noWorkers: true},
+		"kubevirt": {},
 		"air-gapped": {kubeletArgs: []string{external}, standIn: "registry-credentials", registry: "registry.example:5000",
 			everyNode: []string{"INSTALL_K3S_SKIP_DOWNLOAD", "https://registry.example:5000", "stand-in-password", "disable-default-registry-endpoint"}},
 		"aws":       {kubeletArgs: []string{external}, cloudBalancers: true, deploys: chart, maxBytes: 16 << 10, everyNode: []string{"ds.meta_data.local_hostname"}},
@@ -81,6 +84,7 @@ var (
 		"OPENSTACK_EXTERNAL_NETWORK_ID": "00000000-0000-4000-8000-000000000000",
 		"PROXMOX_TEMPLATE_ID":           "100",
 		"AZURE_CLIENT_SECRET":           credential,
+		"S3_SECRET_KEY":                 credential,
 		"HCLOUD_TOKEN":                  credential,
 		"NUTANIX_PASSWORD":              credential,
 		"VSPHERE_PASSWORD":              `"'#: \` + credential,
@@ -115,7 +119,7 @@ func TestSamples(t *testing.T) {
 			if want.standIn != "" {
 				file += "\n---\napiVersion: v1\nkind: Secret\nmetadata: {namespace: site, name: " + want.standIn + "}\nstringData: {username: u, password: stand-in-password}\n"
 			}
-			g.Expect(run(g, nil, file, plugin, "validate", "-f", "-")).To(MatchRegexp(`^Valid: \d+ KThrees objects, with 0 warnings\.\n$`))
+			g.Expect(run(g, nil, file, plugin, "validate", "-f", "-")).To(MatchRegexp(`^Valid: \d+ KThrees objects?, with 0 warnings\.\n$`))
 			objects := parse(g, file)
 			checkReferences(g, objects)
 			checkManifests(g, objects, want)
@@ -123,6 +127,9 @@ func TestSamples(t *testing.T) {
 				schemas.check(t.Context(), g, objects)
 			}
 			for _, role := range []string{"init", "server", "agent"} {
+				if role == "agent" && want.noWorkers {
+					continue
+				}
 				t.Run(role, func(t *testing.T) {
 					g := NewWithT(t)
 					checkUserData(g, run(g, nil, file, plugin, "render", "-f", "-", "--role", role), want)
@@ -176,7 +183,7 @@ func checkReferences(g Gomega, objects []unstructured.Unstructured) {
 		})
 	}
 	// These kinds need nothing to name them.
-	loose := regexp.MustCompile(`^(Cluster|MachineDeployment|MachinePool|MachineHealthCheck)/`)
+	loose := regexp.MustCompile(`^(Cluster|ClusterResourceSet|MachineDeployment|MachinePool|MachineHealthCheck)/`)
 	for _, reference := range named {
 		g.Expect(held).To(ContainElement(reference))
 	}
@@ -187,25 +194,40 @@ func checkReferences(g Gomega, objects []unstructured.Unstructured) {
 
 func checkManifests(g Gomega, objects []unstructured.Unstructured, want flavor) {
 	var deployed []string
-	for _, object := range objects {
-		walk("spec", object.Object["spec"], func(_ string, value any) {
-			file, _ := value.(map[string]any)
-			if !strings.HasPrefix(text(file["path"]), "/var/lib/rancher/k3s/server/manifests/") {
-				return
+	var clusterLabels map[string]string
+	check := func(manifests string, inUserData bool) {
+		for _, manifest := range parse(g, manifests) {
+			spec, _ := manifest.Object["spec"].(map[string]any)
+			switch manifest.GetKind() {
+			case "HelmChart":
+				g.Expect(inUserData).To(BeFalse(), "a new chart would replace the servers")
+				g.Expect(spec).To(HaveKeyWithValue("bootstrap", true))
+				g.Expect(yaml.UnmarshalStrict([]byte(text(spec["valuesContent"])), new(map[string]any))).To(Succeed())
+			case "DaemonSet":
+				g.Expect(inUserData).To(BeTrue(), "nothing reaches the cluster before its endpoint is up")
+				g.Expect(manifests).To(ContainSubstring(values["CONTROL_PLANE_ENDPOINT_IP"]))
+			default:
+				continue
 			}
-			for _, manifest := range parse(g, text(file["content"])) {
-				spec, _ := manifest.Object["spec"].(map[string]any)
-				switch manifest.GetKind() {
-				case "HelmChart":
-					g.Expect(spec).To(HaveKeyWithValue("bootstrap", true))
-					g.Expect(yaml.UnmarshalStrict([]byte(text(spec["valuesContent"])), new(map[string]any))).To(Succeed())
-				case "DaemonSet":
-					g.Expect(file["content"]).To(ContainSubstring(values["CONTROL_PLANE_ENDPOINT_IP"]))
-				default:
-					continue
-				}
-				deployed = append(deployed, manifest.GetKind())
-				g.Expect(yaml.Marshal(spec)).To(ContainSubstring(`node-role.kubernetes.io/control-plane: "true"`))
+			deployed = append(deployed, manifest.GetKind())
+			g.Expect(yaml.Marshal(spec)).To(ContainSubstring(`node-role.kubernetes.io/control-plane: "true"`))
+		}
+	}
+	for _, object := range objects {
+		switch object.GetKind() {
+		case "Cluster":
+			clusterLabels = object.GetLabels()
+		case "ClusterResourceSet":
+			selector, _, err := unstructured.NestedStringMap(object.Object, "spec", "clusterSelector", "matchLabels")
+			g.Expect(selector, err).To(And(Not(BeEmpty()), Equal(clusterLabels)))
+			g.Expect(object.Object["spec"]).To(HaveKeyWithValue("strategy", "Reconcile"))
+		case "ConfigMap":
+			manifests, _, _ := unstructured.NestedString(object.Object, "data", "cloud-controller.yaml")
+			check(manifests, false)
+		}
+		walk("spec", object.Object["spec"], func(_ string, value any) {
+			if file, _ := value.(map[string]any); strings.HasPrefix(text(file["path"]), "/var/lib/rancher/k3s/server/manifests/") {
+				check(text(file["content"]), true)
 			}
 		})
 	}

@@ -46,6 +46,7 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 }
 
 // check fails on an unknown field, a wrong value and a deprecated API version. The end-to-end specs cover the Docker provider's kinds.
+// KubeVirt's are checked by nothing, as docs/samples.md says.
 func (s *providerSchemas) check(ctx context.Context, g Gomega, objects []unstructured.Unstructured) {
 	var warned warnings
 	config := rest.CopyConfig(s.config)
@@ -53,7 +54,7 @@ func (s *providerSchemas) check(ctx context.Context, g Gomega, objects []unstruc
 	api, err := client.New(config, client.Options{FieldValidation: "Strict"})
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, object := range objects {
-		if strings.HasPrefix(object.GetAPIVersion(), "infrastructure.") && !strings.HasPrefix(object.GetKind(), "Dev") {
+		if strings.HasPrefix(object.GetAPIVersion(), "infrastructure.") && !strings.HasPrefix(object.GetKind(), "Dev") && !strings.HasPrefix(object.GetKind(), "Kubevirt") {
 			object := object.DeepCopy()
 			object.SetNamespace("default")
 			g.Expect(api.Create(ctx, object, client.DryRunAll)).To(Succeed(), object.GetKind())

@@ -23,7 +23,7 @@ func New(version string) *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(renderCommand(), validateCommand(), planCommand(), statusCommand(), snapshotCommand(), restoreCommand(), restartCommand(),
-		rotateCommand(), moveEndpointCommand(), recoverCommand(), logsCommand(), kubeconfigCommand())
+		rolloutCommand(), rotateCommand(), moveEndpointCommand(), recoverCommand(), logsCommand(), kubeconfigCommand())
 	return root
 }
 
