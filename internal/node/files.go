@@ -102,6 +102,11 @@ func (n Node) surveyFiles(plan stagedPlan, w *work) error {
 		if differs {
 			w.changes, w.restart = append(w.changes, c), w.restart || file.Restart
 		}
+		if file.AppendTo != nil {
+			if err := n.surveyAppended(file, present[i], w); err != nil {
+				return fmt.Errorf("%s: %w", file.Field, err)
+			}
+		}
 	}
 	return nil
 }

@@ -42,6 +42,9 @@ func (u *update) prepareAll(ctx context.Context) error {
 		return err
 	}
 	u.adopt(w)
+	if err := u.prepareKernel(ctx); err != nil {
+		return err
+	}
 	// The names are recorded first, so that a later process finds whatever this one leaves.
 	if err := u.record(); err != nil {
 		return err
@@ -164,7 +167,7 @@ func (u *update) swapFiles() error {
 	}
 	u.Switched = true
 	u.relabel(labelled)
-	return u.reloadUnits()
+	return errors.Join(u.setSysctls(u.plan.Sysctls), u.reloadUnits())
 }
 
 // relabel gives files the SELinux labels of their paths. Without its label, k3s runs in the wrong domain.

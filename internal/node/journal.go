@@ -65,6 +65,8 @@ type journal struct {
 	ForwardOnly   bool     `json:"forwardOnly,omitempty"`
 	// Switched is true once every swap has been applied.
 	Switched bool `json:"switched,omitempty"`
+	// EarlierSysctls is what the kernel had for each setting that the plan changes.
+	EarlierSysctls map[string]string `json:"earlierSysctls,omitempty"`
 	// EarlierBackups are the copies of a server's certificates that the host had before the plan.
 	EarlierBackups []string `json:"earlierBackups,omitempty"`
 

@@ -110,6 +110,9 @@ func (f *filler) file(file nodeplan.File) (filled nodeplan.File, earlier []strin
 		}
 	}
 	file.Path = f.wanted("the path of "+file.Field, file.Path, file.From != nil)
+	if file.AppendTo != nil {
+		file.AppendTo = new(f.wanted("the path of "+file.Field, *file.AppendTo, file.From != nil))
+	}
 	if file.To != nil {
 		to := *file.To
 		to.Text = f.wanted(file.Field, to.Text, to.Template == template)

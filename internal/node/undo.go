@@ -72,7 +72,7 @@ func (u *update) putBack() error {
 			u.Log.Printf("put back %s", s.Target)
 		}
 	}
-	return errors.Join(failures, u.reloadUnits())
+	return errors.Join(failures, u.setSysctls(u.EarlierSysctls), u.reloadUnits())
 }
 
 func (u *update) awaitRecovery(ctx context.Context) (phase, error) {

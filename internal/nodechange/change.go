@@ -99,7 +99,7 @@ func (n Node) Classify(prefix string, held, wanted Revision) (change Change) {
 		note(setting.Restart)
 	}
 	for _, name := range changedKeys(was.files, is.files, sameFile) {
-		note(was.needsRestart(name) || is.needsRestart(name))
+		note(needsRestartFor(name, was, is))
 	}
 	if wanted.Release() != "" && wanted.Release() != held.Release() {
 		change.Class = Upgrade
@@ -110,7 +110,8 @@ func (n Node) Classify(prefix string, held, wanted Revision) (change Change) {
 func (n Node) needsHost(prefix string, fields []string, was, is content) (reasons []string) {
 	note := func(what string) { reasons = append(reasons, what+" changed") }
 	for _, field := range fields {
-		if top, _, _ := strings.Cut(strings.TrimPrefix(field, prefix+"."), "."); slices.Contains(firstBootFields, top) {
+		top, inner, _ := strings.Cut(strings.TrimPrefix(field, prefix+"."), ".")
+		if slices.Contains(firstBootFields, top) || (top == "agentConfig" && strings.HasPrefix(inner, "nodeIPFrom")) {
 			note(field)
 		}
 	}

@@ -58,6 +58,13 @@ func TestWhatAChangeTakes(t *testing.T) {
 		{``, `install: {env: {INSTALL_K3S_BIN_DIR: /opt/bin}}`, Replace, "spec.install.env[INSTALL_K3S_BIN_DIR]"},
 		{``, `install: {env: {K3S_DATA_DIR: /data}}`, Replace, "data-dir"},
 		{``, `version: v1.35.2+k3s1, preK3sCommands: [a]`, Replace, "spec.preK3sCommands"},
+		{``, `agentConfig: {nodeIPFrom: {interface: eth1}}`, Replace, "spec.agentConfig.nodeIPFrom"},
+		{``, `kernelModules: [a], sysctls: {a.b: c}, files: [{path: /etc/hosts, content: a, append: true}]`, Apply, "spec.sysctls"},
+		{`files: [{path: /etc/hosts, content: a, append: true}]`, ``, Apply, "spec.files"},
+		{`files: [{path: /etc/hosts}]`, `files: [{path: /etc/hosts, append: false}]`, Keep, ""},
+		{``, `files: [{path: /etc/default/k3s, content: a, append: true}]`, Restart, "spec.files"},
+		{``, `hardening: CIS`, Restart, "spec.hardening"},
+		{`hardening: CIS`, `hardening: CIS, serverConfig: {secretsEncryption: true}`, Keep, ""},
 		{``, `ntp: {servers: [a]}`, Replace, "spec.ntp"},
 		{``, `agentConfig: {nodeName: a}`, Replace, "spec.agentConfig.nodeName"},
 		{``, `agentConfig: {nodeIP: 10.0.0.1}`, Replace, "spec.agentConfig.nodeIP"},
@@ -79,7 +86,7 @@ func TestWhatAChangeTakes(t *testing.T) {
 
 // A new field must be given a class on purpose, or an update would report it as delivered.
 func TestEveryFieldHasAClass(t *testing.T) {
-	inPlace := []string{"files", "install", "proxy", "registries", "agentConfig", "serverConfig", "version"}
+	inPlace := []string{"files", "install", "proxy", "registries", "agentConfig", "serverConfig", "version", "kernelModules", "sysctls", "hardening"}
 	nothingToDo := []string{"stopOnCommandFailure", "compress"}
 	var fields []string
 	for field := range reflect.TypeFor[bootstrapv1.KThreesConfigSpec]().Fields() {
@@ -87,6 +94,14 @@ func TestEveryFieldHasAClass(t *testing.T) {
 		fields = append(fields, name)
 	}
 	NewWithT(t).Expect(fields).To(ConsistOf(append(append(inPlace, nothingToDo...), firstBootFields...)))
+}
+
+func TestAPlanHasOnlyTheKernelSettingsThatAreNew(t *testing.T) {
+	g := NewWithT(t)
+	was, _ := revision(g, `kernelModules: [a, b], sysctls: {a.kept: "1", a.changed: "1", a.dropped: "1"}, files: [{path: /etc/hosts, content: a, append: true}]`, "")
+	is, _ := revision(g, `kernelModules: [b, c], sysctls: {a.kept: "1", a.changed: "2"}`, "")
+	g.Expect(server.Plan(was, is, Inputs{})).To(And(HaveField("Modules", []string{"c"}), HaveField("Sysctls", map[string]string{"a.changed": "2"}), HaveField("Restart", false),
+		HaveField("Files", ContainElement(And(HaveField("To", BeNil()), HaveField("AppendTo", Equal(&nodeplan.Text{Literal: []byte("/etc/hosts")})))))))
 }
 
 func TestAPasswordOfAUserIsNotFollowed(t *testing.T) {

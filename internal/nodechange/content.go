@@ -1,6 +1,7 @@
 package nodechange
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -44,6 +45,8 @@ type file struct {
 	content nodeplan.Content
 	// inline is true if the spec itself holds the content, and forced if it has jinja forced on.
 	inline, forced bool
+	// appendTo is the file that gets the content too, or nil.
+	appendTo *nodeplan.Text
 }
 
 // serviceVariable matches the variables that k3s's installer keeps for the service.
@@ -85,6 +88,13 @@ func (n Node) render(revision Revision, values k3sconfig.Values, decodes bool) (
 			return c, fmt.Errorf("%s.%s: %w", f.field, problems[0].Field, problems[0].Err)
 		}
 		f.path, f.content = textOf(resolved.Path), nodeplan.Content{Text: textOf(resolved.Content), User: resolved.User, Group: resolved.Group, Mode: resolved.Mode}
+		if given.AppendTo != "" {
+			target, err := userdata.ParseShellText(given.AppendTo)
+			if err != nil {
+				return c, fmt.Errorf("%s.path: %w", f.field, err)
+			}
+			f.appendTo = new(textOf(target))
+		}
 		c.files[path.Clean(given.Path)] = f
 	}
 	return c, nil
@@ -93,12 +103,20 @@ func (n Node) render(revision Revision, values k3sconfig.Values, decodes bool) (
 // fileOf finds the part of a spec that a file comes from.
 func fileOf(config *bootstrapv1.KThreesConfigSpec, given userdata.File) file {
 	for i, own := range slices.Backward(config.Files) {
-		if path.Join("/", own.Path) == path.Clean(given.Path) {
+		if path.Join("/", own.Path) == path.Clean(cmp.Or(given.AppendTo, given.Path)) {
 			return file{field: fmt.Sprintf("files[%d]", i), inline: own.ContentFrom == nil, forced: given.ForceTemplate}
 		}
 	}
-	if strings.HasPrefix(given.Path, "/etc/kthrees/datastore/") {
+	switch {
+	case strings.HasPrefix(given.Path, "/etc/kthrees/datastore/"):
 		return file{field: "serverConfig.datastore"}
+	case strings.HasPrefix(given.Path, "/etc/sysctl.d/"):
+		return file{field: "sysctls", inline: true}
+	case strings.HasPrefix(given.Path, "/etc/modules-load.d/"):
+		return file{field: "kernelModules", inline: true}
+	// A later release may word these otherwise, so what a node was given is not known from its spec.
+	case strings.Contains(given.Path, "hardening"):
+		return file{field: "hardening"}
 	}
 	return file{field: "registries"}
 }
@@ -140,6 +158,14 @@ var (
 	// readAtStart matches k3s's own configuration, and that of its service.
 	readAtStart = regexp.MustCompile(`^/etc/(rancher|kthrees)/|^/etc/(systemd/system|default|sysconfig|conf\.d|init\.d)/k3s`)
 )
+
+// needsRestartFor judges appended lines by the file that they go to.
+func needsRestartFor(name string, was, is content) bool {
+	if target := cmp.Or(is.files[name].appendTo, was.files[name].appendTo); target != nil {
+		name = path.Clean(string(target.Literal))
+	}
+	return was.needsRestart(name) || is.needsRestart(name)
+}
 
 // needsRestart reports whether k3s reads a file only when it starts. It does not read most files at all.
 func (c content) needsRestart(name string) bool {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -61,7 +63,7 @@ func (n Node) Plan(held, wanted Revision, in Inputs) (p nodeplan.Plan, err error
 		}
 	}
 	for _, name := range changedKeys(was.files, is.files, sameFile) {
-		change := nodeplan.File{Restart: was.needsRestart(name) || is.needsRestart(name)}
+		change := nodeplan.File{Restart: needsRestartFor(name, was, is), AppendTo: cmp.Or(is.files[name].appendTo, was.files[name].appendTo)}
 		if old, existed := was.files[name]; existed {
 			change.Field, change.Path, change.From = "a file that the spec no longer has", old.path, old.written(in.Written[name], n.Cluster.Adopted)
 		}
@@ -70,6 +72,10 @@ func (n Node) Plan(held, wanted Revision, in Inputs) (p nodeplan.Plan, err error
 		}
 		p.Files = append(p.Files, change)
 	}
+	p.Modules = slices.DeleteFunc(slices.Clone(wanted.Config.KernelModules), func(module string) bool { return slices.Contains(held.Config.KernelModules, module) })
+	before := k3sconfig.Sysctls(&held.Config)
+	p.Sysctls = k3sconfig.Sysctls(&wanted.Config)
+	maps.DeleteFunc(p.Sysctls, func(name, value string) bool { return before[name] == value })
 	if wanted.Release() != "" && wanted.Release() != held.Release() {
 		p.K3s, err = upgrade(held, wanted, whole)
 	}

@@ -24,6 +24,9 @@ type Plan struct {
 	Settings    []Setting `json:"settings,omitempty"`
 	Environment []Setting `json:"environment,omitempty"`
 	Files       []File    `json:"files,omitempty"`
+	// Modules are loaded and Sysctls set in the running kernel. Files has what brings them back after a reboot.
+	Modules []string          `json:"modules,omitempty"`
+	Sysctls map[string]string `json:"sysctls,omitempty"`
 	// OwnDropIns are the paths in config.yaml.d that the spec itself writes. Any other drop-in that overrides a Setting is a conflict.
 	OwnDropIns []string `json:"ownDropIns,omitempty"`
 
@@ -108,6 +111,8 @@ type File struct {
 	From *Written `json:"from,omitempty"`
 	// To is nil if the file is to be removed.
 	To *Content `json:"to,omitempty"`
+	// AppendTo, unless it is nil, is another file that holds this one's lines among its own, and changes with it.
+	AppendTo *Text `json:"appendTo,omitempty"`
 	// Restart is true if k3s must restart to take the change.
 	Restart bool `json:"restart,omitempty"`
 }

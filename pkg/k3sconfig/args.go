@@ -6,18 +6,17 @@ import (
 	"strings"
 )
 
-// adoptedCipherSuites are those that adopted clusters have always offered.
-// The last two are beyond k3s's own, for AWS's classic load balancer.
-var adoptedCipherSuites = []string{
+var k3sCipherSuites = []string{
 	"TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
 	"TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
 	"TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
 	"TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
 	"TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305",
 	"TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305",
-	"TLS_RSA_WITH_AES_128_GCM_SHA256",
-	"TLS_RSA_WITH_AES_256_GCM_SHA384",
 }
+
+// adoptedCipherSuites are those that adopted clusters have always offered. The last two are for AWS's classic load balancer.
+var adoptedCipherSuites = slices.Concat(k3sCipherSuites, []string{"TLS_RSA_WITH_AES_128_GCM_SHA256", "TLS_RSA_WITH_AES_256_GCM_SHA384"})
 
 func apiServerArgs(given []string, adopted bool) []string {
 	var ours []string

@@ -104,6 +104,9 @@ func Render(spec *bootstrapv1.KThreesConfigSpec, in Inputs) []userdata.Setting {
 	config = append(config, userSettings(spec, in.Role, in.Cluster.Network)...)
 
 	// What the cluster needs of a list is added last, so that extraConfig does not drop it by accident.
+	if spec.Hardening == bootstrapv1.CIS {
+		config.harden(in.Role)
+	}
 	if in.Role != Agent {
 		if sans, host := config.items("tls-san"), endpointHost(in.Cluster.Endpoint); !slices.Contains(sans, host) {
 			config.list("tls-san", append(sans, host))
@@ -140,6 +143,11 @@ func userSettings(spec *bootstrapv1.KThreesConfigSpec, role Role, network Networ
 }
 
 func typedSettings(spec *bootstrapv1.KThreesConfigSpec, role Role, network Network) (config settings) {
+	if spec.Hardening == bootstrapv1.CIS {
+		if config.flag("protect-kernel-defaults", new(true)); role != Agent {
+			config.flag("secrets-encryption", new(true))
+		}
+	}
 	if role != Agent {
 		config.server(&spec.ServerConfig, network)
 	}
@@ -150,7 +158,7 @@ func typedSettings(spec *bootstrapv1.KThreesConfigSpec, role Role, network Netwo
 // SetByField reports whether a field other than extraConfig sets a flag to something that is not its default.
 func SetByField(spec *bootstrapv1.KThreesConfigSpec, flag string) bool {
 	spec = spec.DeepCopy()
-	spec.ServerConfig.DisableCloudController = nil
+	spec.ServerConfig.DisableCloudController, spec.Hardening = nil, ""
 	return len(typedSettings(spec, JoiningServer, Network{}).items(flag)) > 0
 }
 

@@ -1,6 +1,7 @@
 package k3sconfig
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"regexp"
@@ -58,8 +59,15 @@ func NodeOf(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (userdata.Node, erro
 		if !path.IsAbs(file.Path) {
 			file.Path = "/" + file.Path
 		}
+		if ptr.Deref(given.Append, false) {
+			file.AppendTo, file.Path, file.Permissions = file.Path, fmt.Sprintf("/etc/kthrees/append/%.8x", sha256.Sum256([]byte(path.Clean(file.Path)))), "0600"
+		}
 		node.Files = append(slices.DeleteFunc(node.Files, func(f userdata.File) bool { return path.Clean(f.Path) == path.Clean(file.Path) }), file)
 	}
+	if source := spec.AgentConfig.NodeIPFrom; source != nil {
+		node.Address = &userdata.AddressSource{Subnets: source.Subnets, Interface: source.Interface}
+	}
+	addKernel(&node, spec)
 	registries, err := registryFiles(spec, in.Values)
 	node.Files = append(node.Files, registries...)
 	if err != nil || in.Role == Agent {
@@ -112,6 +120,7 @@ func serverFiles(spec *bootstrapv1.KThreesConfigSpec, in Inputs) (files []userda
 	} else {
 		files = append(files, stayRemoved(dataDir))
 	}
+	files = append(files, hardenedServerFiles(spec, dataDir)...)
 	if in.Role == FirstServer {
 		tls := path.Join(dataDir, "server/tls")
 		files = slices.Concat(files, in.Authorities.Server.files(tls+"/server-ca"),

@@ -83,7 +83,16 @@ func effective(spec *bootstrapv1.KThreesConfigSpec, network k3sconfig.Network) b
 		out.Registries.Configs[host] = config
 	}
 
+	for i := range out.Files {
+		if !ptr.Deref(out.Files[i].Append, false) {
+			out.Files[i].Append = nil
+		}
+	}
+
 	agent, server := &out.AgentConfig, &out.ServerConfig
+	if out.Hardening == bootstrapv1.CIS && server.SecretsEncryption == nil {
+		server.SecretsEncryption = new(true)
+	}
 	for _, off := range []**bool{
 		&out.Compress, &out.StopOnCommandFailure, &agent.AirGapped, &server.DisableNetworkPolicy, &server.DisableKubeProxy, &server.SecretsEncryption,
 		&server.EtcdSnapshots.Compress,

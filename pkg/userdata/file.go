@@ -36,6 +36,8 @@ type File struct {
 	Encoding string
 	// Verbatim content is no template, and nor is encoded content, unless ForceTemplate is set.
 	Verbatim, ForceTemplate bool
+	// AppendTo, unless it is empty, is another file that gets these lines too. The copy at Path tells an update which lines are ours.
+	AppendTo string
 }
 
 // NodeFile is a file as it must be on the node.

@@ -54,6 +54,9 @@ func bootScript(node Node) jinja.Text {
 	if node.Role == Agent {
 		functions += agentScript
 	}
+	if needsHostScript(node) {
+		functions += hostScript
+	}
 	return compact(functions + script)
 }
 

@@ -47,7 +47,10 @@ type Node struct {
 	// DataDir is where Files expects k3s's data. Those files follow it to a disk or a directory that the user sets up.
 	DataDir string
 	// Link is the node's file for the link, or nil.
-	Link []byte
+	Link   []byte
+	Kernel Kernel
+	// Address is nil unless the host is to pick the node's.
+	Address *AddressSource
 	Host
 }
 
@@ -103,7 +106,11 @@ func Build(node Node) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	document := Document{Files: files, Commands: slices.Concat(pre, []jinja.Text{install}, post), Host: node.Host}
+	appends, err := appendCommands(node.Files)
+	if err != nil {
+		return Document{}, fmt.Errorf("a file to append to: %w", err)
+	}
+	document := Document{Files: files, Commands: slices.Concat(appends, pre, hostCommands(node), []jinja.Text{install}, post), Host: node.Host}
 	if node.mayMoveData() && node.Extra != "" {
 		document.FirstCommands = []jinja.Text{scriptCommand("uncover")}
 	}

@@ -60,6 +60,8 @@ func (c *checker) configSpec(at *field.Path, spec *bootstrapv1.KThreesConfigSpec
 	c.texts(at.Child("preK3sCommands"), spec.PreK3sCommands)
 	c.texts(at.Child("postK3sCommands"), spec.PostK3sCommands)
 	c.host(at, spec)
+	c.kernel(at, spec)
+	c.nodeIPSource(at.Child("agentConfig", "nodeIPFrom"), spec)
 	c.install(at.Child("install"), &spec.Install, isAirGapped(spec))
 	c.proxy(at.Child("proxy"), &spec.Proxy)
 	c.registries(at, spec)

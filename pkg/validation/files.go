@@ -6,10 +6,13 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
+
+var k3sDirectory = regexp.MustCompile(`^/(etc|var/lib)/rancher/`)
 
 var authorityPath = regexp.MustCompile(`^/var/lib/rancher/k3s/server/tls/(server-ca|client-ca|etcd/server-ca)\.(crt|key)$`)
 
@@ -46,6 +49,14 @@ func (c *checker) file(at *field.Path, file bootstrapv1.File) {
 	}
 	c.renderable(at.Child("path"), resolved.Path)
 	c.renderable(at.Child("content"), resolved.Content)
+
+	switch {
+	case !ptr.Deref(file.Append, false):
+	case file.Owner != "" || file.Permissions != "":
+		c.refuse(at.Child("append"), "file %q keeps the owner and permissions that it has; remove those two", file.Path)
+	case k3sDirectory.MatchString(path.Clean(file.Path)):
+		c.refuse(at.Child("append"), "%q is among k3s's own files; write a whole file there", file.Path)
+	}
 
 	source, at := file.ContentFrom, at.Child("contentFrom")
 	if source == nil {

@@ -30,6 +30,10 @@ type File struct {
 	// +optional
 	ContentFrom *FileSource `json:"contentFrom,omitempty"`
 
+	// append adds the content, as whole lines, to what the file has. The file keeps its owner and permissions.
+	// +optional
+	Append *bool `json:"append,omitempty"`
+
 	// template forces jinja on or off. Unset, content is a template if it uses cloud-init's instance data,
 	// and what has an encoding or comes from contentFrom is none.
 	// +optional

@@ -89,3 +89,31 @@ type NTP struct {
 	// +kubebuilder:validation:items:MaxLength=2048
 	Servers []string `json:"servers,omitempty"`
 }
+
+// SysctlValue is that of a kernel setting. A number needs quotes.
+//
+// +kubebuilder:validation:MaxLength=1024
+type SysctlValue string
+
+// Hardening is a profile of security settings.
+//
+// +kubebuilder:validation:Enum=CIS
+type Hardening string
+
+// CIS is the profile of k3s's hardening guide.
+const CIS Hardening = "CIS"
+
+// NodeIPSource picks a node's address among those that its host has.
+type NodeIPSource struct {
+	// subnets gives one address from each: one range, or an IPv4 and an IPv6 one.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2
+	// +kubebuilder:validation:items:MaxLength=64
+	Subnets []string `json:"subnets,omitempty"`
+
+	// interface is the only one to look at. Without subnets, its first IPv4 address is taken, or else its first IPv6 one.
+	// +optional
+	// +kubebuilder:validation:MaxLength=15
+	Interface string `json:"interface,omitempty"`
+}

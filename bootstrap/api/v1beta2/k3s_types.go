@@ -19,6 +19,10 @@ type KThreesAgentConfig struct {
 	// +kubebuilder:validation:MaxLength=2048
 	NodeIP string `json:"nodeIP,omitempty"`
 
+	// nodeIPFrom picks the Node's internal addresses at the first boot, in place of nodeIP. It needs no jinja.
+	// +optional
+	NodeIPFrom *NodeIPSource `json:"nodeIPFrom,omitempty"`
+
 	// nodeExternalIP holds the Node's external addresses, separated by commas.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048

@@ -73,6 +73,22 @@ type KThreesConfigSpec struct {
 	// +optional
 	NTP NTP `json:"ntp,omitempty,omitzero"`
 
+	// kernelModules are loaded before k3s starts, and at each later boot.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=64
+	KernelModules []string `json:"kernelModules,omitempty"`
+
+	// sysctls are kernel settings by name, such as `vm.max_map_count`. They are set after the modules are loaded, and at each later boot.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=200
+	Sysctls map[string]SysctlValue `json:"sysctls,omitempty"`
+
+	// hardening applies a profile of settings. CIS follows k3s's guide to that benchmark. What you set yourself wins over it.
+	// +optional
+	Hardening Hardening `json:"hardening,omitempty"`
+
 	// extraUserData is a cloud-config document, or under Ignition an Ignition v3 config, that is merged with ours.
 	// +optional
 	// +kubebuilder:validation:MaxLength=262144
@@ -107,7 +123,7 @@ type KThreesConfigSpec struct {
 
 // KThreesConfigStatus is the observed state of a KThreesConfig.
 type KThreesConfigStatus struct {
-	// conditions are Ready and Paused.
+	// conditions are Ready and Paused, and Booted for a node with the link.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -62,7 +62,7 @@ func seeds() []any {
 
 // samples are tried in turn on each leaf of their type or kind, until one has an effect.
 var samples = []any{
-	"b", "/b", "0600", "base64", "ignition", "v1.35.2+k3s1", "b/v1", "b: b", "[b]", "{{ .random }}", "InPlace", "SQLite", "00:15", true, false, int32(0), int32(5),
+	"b", "/b", "0600", "base64", "ignition", "v1.35.2+k3s1", "b/v1", "b: b", "[b]", "{{ .random }}", "InPlace", "SQLite", "CIS", "00:15", true, false, int32(0), int32(5),
 	metav1.NewTime(now.Add(-time.Minute)), metav1.Duration{Duration: 5 * time.Minute}, metav1.Duration{Duration: 30 * time.Minute}, intstr.FromInt32(0),
 	apiextensionsv1.JSON{Raw: []byte(`"b"`)},
 }

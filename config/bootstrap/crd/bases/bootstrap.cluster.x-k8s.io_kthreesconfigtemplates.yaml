@@ -130,6 +130,26 @@ spec:
                               route.
                             maxLength: 2048
                             type: string
+                          nodeIPFrom:
+                            description: nodeIPFrom picks the Node's internal addresses
+                              at the first boot, in place of nodeIP. It needs no jinja.
+                            properties:
+                              interface:
+                                description: interface is the only one to look at.
+                                  Without subnets, its first IPv4 address is taken,
+                                  or else its first IPv6 one.
+                                maxLength: 15
+                                type: string
+                              subnets:
+                                description: 'subnets gives one address from each:
+                                  one range, or an IPv4 and an IPv6 one.'
+                                items:
+                                  maxLength: 64
+                                  type: string
+                                maxItems: 2
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            type: object
                           nodeLabels:
                             description: nodeLabels are `key=value` labels that the
                               kubelet registers with.
@@ -181,6 +201,11 @@ spec:
                         items:
                           description: File is a file to write on the node.
                           properties:
+                            append:
+                              description: append adds the content, as whole lines,
+                                to what the file has. The file keeps its owner and
+                                permissions.
+                              type: boolean
                             content:
                               description: content is the file's content. It may hold
                                 jinja over cloud-init's instance data.
@@ -265,6 +290,13 @@ spec:
                         - cloud-config
                         - ignition
                         type: string
+                      hardening:
+                        description: hardening applies a profile of settings. CIS
+                          follows k3s's guide to that benchmark. What you set yourself
+                          wins over it.
+                        enum:
+                        - CIS
+                        type: string
                       install:
                         description: install sets where k3s comes from and how it
                           is verified.
@@ -307,6 +339,15 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                      kernelModules:
+                        description: kernelModules are loaded before k3s starts, and
+                          at each later boot.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
                       ntp:
                         description: ntp sets how the node keeps time.
                         properties:
@@ -648,6 +689,17 @@ spec:
                         description: stopOnCommandFailure makes a command that fails
                           end the boot. Unset or false, the boot goes on.
                         type: boolean
+                      sysctls:
+                        additionalProperties:
+                          description: SysctlValue is that of a kernel setting. A
+                            number needs quotes.
+                          maxLength: 1024
+                          type: string
+                        description: sysctls are kernel settings by name, such as
+                          `vm.max_map_count`. They are set after the modules are loaded,
+                          and at each later boot.
+                        maxProperties: 200
+                        type: object
                       users:
                         description: users are accounts to create. Under cloud-init
                           they replace the image's default user.
@@ -871,6 +923,26 @@ spec:
                               route.
                             maxLength: 2048
                             type: string
+                          nodeIPFrom:
+                            description: nodeIPFrom picks the Node's internal addresses
+                              at the first boot, in place of nodeIP. It needs no jinja.
+                            properties:
+                              interface:
+                                description: interface is the only one to look at.
+                                  Without subnets, its first IPv4 address is taken,
+                                  or else its first IPv6 one.
+                                maxLength: 15
+                                type: string
+                              subnets:
+                                description: 'subnets gives one address from each:
+                                  one range, or an IPv4 and an IPv6 one.'
+                                items:
+                                  maxLength: 64
+                                  type: string
+                                maxItems: 2
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            type: object
                           nodeLabels:
                             description: nodeLabels are `key=value` labels that the
                               kubelet registers with.
@@ -922,6 +994,11 @@ spec:
                         items:
                           description: File is a file to write on the node.
                           properties:
+                            append:
+                              description: append adds the content, as whole lines,
+                                to what the file has. The file keeps its owner and
+                                permissions.
+                              type: boolean
                             content:
                               description: content is the file's content. It may hold
                                 jinja over cloud-init's instance data.
@@ -1006,6 +1083,13 @@ spec:
                         - cloud-config
                         - ignition
                         type: string
+                      hardening:
+                        description: hardening applies a profile of settings. CIS
+                          follows k3s's guide to that benchmark. What you set yourself
+                          wins over it.
+                        enum:
+                        - CIS
+                        type: string
                       install:
                         description: install sets where k3s comes from and how it
                           is verified.
@@ -1048,6 +1132,15 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                      kernelModules:
+                        description: kernelModules are loaded before k3s starts, and
+                          at each later boot.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
                       ntp:
                         description: ntp sets how the node keeps time.
                         properties:
@@ -1389,6 +1482,17 @@ spec:
                         description: stopOnCommandFailure makes a command that fails
                           end the boot. Unset or false, the boot goes on.
                         type: boolean
+                      sysctls:
+                        additionalProperties:
+                          description: SysctlValue is that of a kernel setting. A
+                            number needs quotes.
+                          maxLength: 1024
+                          type: string
+                        description: sysctls are kernel settings by name, such as
+                          `vm.max_map_count`. They are set after the modules are loaded,
+                          and at each later boot.
+                        maxProperties: 200
+                        type: object
                       users:
                         description: users are accounts to create. Under cloud-init
                           they replace the image's default user.
