@@ -87,7 +87,7 @@ func (s *site) identify(ctx context.Context) map[host]string {
 	return identities
 }
 
-func (s *site) server(ctx context.Context) host { return host(s.serversByAge(ctx)[0]) }
+func (c *cluster) server(ctx context.Context) host { return host(c.serversByAge(ctx)[0]) }
 
 // startPod runs a web server on the oldest server, and asks it twice a second.
 func (s *site) startPod(ctx context.Context) {
