@@ -52,7 +52,7 @@ var _ = Describe("A fleet of two sites", Label("fleet"), Ordered, func() {
 ---
 {apiVersion: addons.cluster.x-k8s.io/v1beta2, kind: ClusterResourceSet, metadata: {name: chart},
   spec: {strategy: Reconcile, clusterSelector: {matchLabels: {fleet: `+north.name+`}}, resources: [{kind: ConfigMap, name: chart}]}}`)
-			Eventually(ctx, south.server(ctx).try).WithArguments("k3s kubectl get --namespace kube-system job helm-install-add-on --output yaml").Should(ContainSubstring(release))
+			Eventually(ctx, south.server(ctx).try).WithArguments("kubectl --kubeconfig /etc/rancher/k3s/k3s.yaml get --namespace kube-system job helm-install-add-on --output yaml").Should(ContainSubstring(release))
 		}
 		Expect(south.settled(ctx, Default).Reason).To(Equal("Settled"))
 		Expect(south.serverNames(ctx, Default)).To(Equal(before))

@@ -89,7 +89,7 @@ func TestTheUsersProxyStaysInTheKubeconfig(t *testing.T) {
 	s.Expect(s.proxyURL()).To(Equal(seeded))
 
 	s.patch(s.controlPlane(), `{spec: {kubeconfig: {proxyURL: "`+given+`", proxySecretName: proxy}}}`)
-	s.expectCondition(s.controlPlane(), settled, "SourceUnavailable", "spec.kubeconfig.proxySecretName")
+	s.expectCondition(s.controlPlane(), controlplanev1.CredentialsAvailableCondition, "SourceUnavailable", "spec.kubeconfig.proxySecretName")
 	s.Expect(s.proxyURL()).To(Equal(seeded))
 	s.create(&corev1.Secret{ObjectMeta: s.named("proxy"), StringData: map[string]string{"username": "site\r\n", "password": "p@ss\n"}})
 	s.Eventually(s.proxyURL).Should(Equal(fmt.Sprint("http://site:p%40ss@127.0.0.1:", deadPort)))

@@ -45,7 +45,7 @@ func TestManifestsAsOthersWriteThem(t *testing.T) {
 		"an unquoted start of one":  {workers("agentConfig:\n        nodeName: {{ v1.region }}-a"), false, "line .*put the template in quotes"},
 		"kubeadm's commands":        {workers("preKubeadmCommands: [sync]"), false, "use preK3sCommands"},
 		"kubeadm's mounts":          {workers("mounts: [[/dev/sdb1, /srv]]"), false, "extraUserData"},
-		"kubeadm's append":          {workers("files: [{path: /etc/hosts, content: a, append: true}]"), false, "extraUserData"},
+		"kubeadm's append":          {workers("files: [{path: /etc/hosts, content: a, append: true}]"), true, "0 warnings"},
 		"too large when compressed": {workers("{compress: true, files: [{path: /a, content: x" + half + "}, {path: /b, content: x" + other + "}]}"), false, "compressed already"},
 		"dual-stack Pods alone":     {site(g, `    services: {cidrBlocks: [10.46.0.0/16, "fd00:46::/112"]}`+"\n", ""), false, "serviceCidr: .*dual-stack"},
 		"dual-stack Services alone": {site(g, `, "fd00:45::/56"`, ""), false, "clusterCidr: .*dual-stack"},

@@ -46,7 +46,7 @@ func foreignField(name string) string {
 		return unknown + "use " + match[1] + "K3sCommands"
 	}
 	key, isCloudInits := map[string]string{
-		"mounts": "mounts", "diskSetup": "disk_setup and fs_setup", "bootCommands": "bootcmd", "packages": "packages", "append": "write_files",
+		"mounts": "mounts", "diskSetup": "disk_setup and fs_setup", "bootCommands": "bootcmd", "packages": "packages",
 	}[name]
 	if isCloudInits {
 		return unknown + "write it in extraUserData, as cloud-init's " + key
