@@ -3,17 +3,22 @@ package node
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kthrees/cluster-api-k3s/internal/node/durable"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
 )
 
-// surveyAppended exchanges our lines in another's file. ours is the host's copy of those that were added last.
-func (n Node) surveyAppended(file nodeplan.File, ours hostFile, w *work) error {
+// surveyAppended exchanges our lines in another's file. ours is the host's copy of those that were added last,
+// and whole are the files that the plan writes or removes.
+func (n Node) surveyAppended(file nodeplan.File, ours hostFile, whole []hostFile, w *work) error {
 	present, err := inspect(n.onHost(string(file.AppendTo.Literal)))
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(whole, func(other hostFile) bool { return other.target == present.target }) {
+		return fmt.Errorf("%s would be both appended to and written or removed whole; take it out of files in one update, and put it back in the next", file.AppendTo.Literal)
 	}
 	content, contentErr := present.read()
 	added, addedErr := ours.read()

@@ -103,7 +103,7 @@ func (n Node) surveyFiles(plan stagedPlan, w *work) error {
 			w.changes, w.restart = append(w.changes, c), w.restart || file.Restart
 		}
 		if file.AppendTo != nil {
-			if err := n.surveyAppended(file, present[i], w); err != nil {
+			if err := n.surveyAppended(file, present[i], present, w); err != nil {
 				return fmt.Errorf("%s: %w", file.Field, err)
 			}
 		}

@@ -62,6 +62,9 @@ func TestAppendedLinesAreExchangedAndNeverDoubled(t *testing.T) {
 	expect("removed", nil, "image's\nsomeone\n")
 
 	expect("back", content("one"), "image's\nsomeone\none\n")
+	both := appending("both", content("one"))
+	both.Files = append(both.Files, nodeplan.File{Field: "files[1]", Path: text("/etc/hosts")})
+	h.expectRefusal(both, "both appended to and written or removed whole")
 	h.write("/etc/hosts", "image's\nedited\n")
 	h.expectRefusal(appending("conflict", content("three")), "files[0]", "edited on the host")
 }

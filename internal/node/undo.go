@@ -72,7 +72,11 @@ func (u *update) putBack() error {
 			u.Log.Printf("put back %s", s.Target)
 		}
 	}
-	return errors.Join(failures, u.setSysctls(u.EarlierSysctls), u.reloadUnits())
+	// Some settings go only one way until a reboot, which must not keep k3s stopped.
+	if err := u.setSysctls(u.EarlierSysctls); err != nil {
+		u.Log.Print(err)
+	}
+	return errors.Join(failures, u.reloadUnits())
 }
 
 func (u *update) awaitRecovery(ctx context.Context) (phase, error) {

@@ -63,6 +63,7 @@ func TestWhatAChangeTakes(t *testing.T) {
 		{`files: [{path: /etc/hosts, content: a, append: true}]`, ``, Apply, "spec.files"},
 		{`files: [{path: /etc/hosts}]`, `files: [{path: /etc/hosts, append: false}]`, Keep, ""},
 		{``, `files: [{path: /etc/default/k3s, content: a, append: true}]`, Restart, "spec.files"},
+		{``, `files: [{path: /etc/environment, content: PATH=/opt/bin, append: true}, {path: /opt/bin/a}]`, Apply, "spec.files"},
 		{``, `hardening: CIS`, Restart, "spec.hardening"},
 		{`hardening: CIS`, `hardening: CIS, serverConfig: {secretsEncryption: true}`, Keep, ""},
 		{``, `ntp: {servers: [a]}`, Replace, "spec.ntp"},

@@ -174,6 +174,9 @@ func (c content) needsRestart(name string) bool {
 	}
 	// A file that a setting names may name further ones, as an admission configuration does.
 	for other, f := range c.files {
+		if f.appendTo != nil {
+			other = path.Clean(string(f.appendTo.Literal))
+		}
 		if !c.isWatched(other) && c.isConfiguration(other) && mentions(string(f.content.Literal), name) {
 			return true
 		}

@@ -42,6 +42,7 @@ func TestConfig(t *testing.T) {
 		{`files: [], preK3sCommands: [""], agentConfig: {nodeLabels: [""], kubeletArgs: [v=1, --v=2, ""]}`, ""},
 		{`version: 1.35.1+k3s1`, ""},
 		{`hardening: CIS, kernelModules: [br_netfilter], sysctls: {net.ipv4.conf.eth0/100.rp_filter: "0", net.ipv4.tcp_rmem: "1 2 3"}`, ""},
+		{`sysctls: {net.netfilter.nf_conntrack_max: "1"}`, "warn sysctls[net.netfilter.nf_conntrack_max]: kubeProxyArgs"},
 		{`kernelModules: ["-r x"]`, "refuse kernelModules[0]: /etc/modprobe.d"},
 		{`sysctls: {"vm.//.x": "1"}`, "refuse sysctls[vm.//.x]: not the name"},
 		{`sysctls: {vm.swappiness: "1\nkernel.panic=0"}`, "refuse sysctls[vm.swappiness]: one line"},

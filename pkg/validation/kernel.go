@@ -17,6 +17,7 @@ import (
 var (
 	moduleName    = regexp.MustCompile(`^\w[\w-]*$`)
 	interfaceName = regexp.MustCompile(`^\w[\w.@-]*$`)
+	setByK3s      = regexp.MustCompile(`^net\.netfilter\.nf_conntrack_(max|tcp_timeout_(established|close_wait))$`)
 	// A slash stands for a dot within a part, as in the name of a VLAN's interface.
 	sysctlName = regexp.MustCompile(`^[a-z]\w*(\.\w[\w-]*(/\w[\w-]*)*)+$`)
 )
@@ -34,6 +35,8 @@ func (c *checker) kernel(at *field.Path, spec *bootstrapv1.KThreesConfigSpec) {
 			c.refuse(at, "is not the name of a kernel setting, such as vm.max_map_count")
 		case strings.TrimSpace(value) == "" || strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
 			c.refuse(at, "needs a value of one line")
+		case setByK3s.MatchString(name):
+			c.warn(at, "k3s sets this anew at each start; use the conntrack arguments of kube-proxy in agentConfig.kubeProxyArgs")
 		case demanded[name] != "" && demanded[name] != value:
 			c.warn(at, "the kubelet of a hardened node exits unless this is %s; remove it, or set protect-kernel-defaults to false in agentConfig.extraConfig", demanded[name])
 		}

@@ -118,6 +118,17 @@ func TestRolloutRestartAsksForNoHostThatIsNotAllowed(t *testing.T) {
 	s.Expect(current(s, s.controlPlane())()).To(HaveField("Spec.Rollout.After.Time", BeTemporally(">", machine.CreationTimestamp.Time)))
 }
 
+func TestRolloutRestartLeavesAServerOnSQLiteAlone(t *testing.T) {
+	s := newSite(t)
+	s.addControlPlane(func(spec *controlplanev1.KThreesControlPlaneSpec) {
+		spec.InitialDatastore, spec.Rollout.Strategy.Type = "SQLite", controlplanev1.InPlaceStrategy
+	})
+	s.Eventually(current(s, s.controlPlane())).Should(HaveField("Status.Datastore", "SQLite"))
+	output, err := s.plugin("", "rollout", "restart", "c")
+	s.Expect(err).To(HaveOccurred())
+	s.Expect(output).To(ContainSubstring("restore a backup"))
+}
+
 func TestPlanNamesMachinesAndFieldsAndChangesNothing(t *testing.T) {
 	s := newSite(t)
 	s.addControlPlane(nil)

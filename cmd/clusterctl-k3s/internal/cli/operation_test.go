@@ -59,7 +59,7 @@ func TestFollowingAnOperation(t *testing.T) {
 func TestStatusShowsTheOperationAndCountsOnlyOneThatHasStopped(t *testing.T) {
 	g := NewWithT(t)
 	statusOf := func(controlPlane *controlplanev1.KThreesControlPlane) fleet.Status {
-		return fleet.StatusOf(controlPlane, nil, time.Now())
+		return fleet.StatusOf(controlPlane, nil, nil, time.Now())
 	}
 	status := statusOf(reported(g, secondStep, `status: "False", reason: Running`))
 	g.Expect(status.Problems).To(BeEmpty())

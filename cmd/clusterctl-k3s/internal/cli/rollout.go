@@ -15,6 +15,7 @@ import (
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
+	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 func rolloutCommand() *cobra.Command {
@@ -33,6 +34,9 @@ func rolloutCommand() *cobra.Command {
 func (m management) replaceServers(ctx context.Context, out io.Writer, cluster string, waits bool) error {
 	var after metav1.Time
 	err := m.ask(ctx, cluster, m.unpaused("rollout"), func(asking *controlplanev1.KThreesControlPlane) error {
+		if asking.Status.Datastore == k3sconfig.SQLite.String() {
+			return fmt.Errorf("the only server of cluster %s holds its data in SQLite, and is never replaced. To move to a new host, restore a backup", cluster)
+		}
 		if policy := update.PolicyOf(&asking.Spec); policy.Servers && !policy.AllowReplacement {
 			return fmt.Errorf("cluster %s is updated in place, and gets no new hosts. clusterctl k3s restart restarts k3s on those that it has; "+
 				"spec.rollout.inPlace.allowReplacement allows new ones", cluster)

@@ -61,9 +61,13 @@ func (m management) statuses(ctx context.Context, chosen selection) ([]fleet.Sta
 	if err != nil {
 		return nil, err
 	}
-	var machines clusterv1.MachineList
-	if err := m.List(ctx, &machines, client.InNamespace(m.namespace)); err != nil {
+	machines, clusters := clusterv1.MachineList{}, clusterv1.ClusterList{}
+	if err := errors.Join(m.List(ctx, &machines, client.InNamespace(m.namespace)), m.List(ctx, &clusters, client.InNamespace(m.namespace))); err != nil {
 		return nil, err
+	}
+	workers := map[client.ObjectKey]*clusterv1.WorkersStatus{}
+	for i := range clusters.Items {
+		workers[client.ObjectKeyFromObject(&clusters.Items[i])] = clusters.Items[i].Status.Workers
 	}
 	byCluster := map[client.ObjectKey][]clusterv1.Machine{}
 	for _, machine := range machines.Items {
@@ -72,7 +76,8 @@ func (m management) statuses(ctx context.Context, chosen selection) ([]fleet.Sta
 	}
 	all := make([]fleet.Status, len(controlPlanes))
 	for i := range controlPlanes {
-		all[i] = fleet.StatusOf(&controlPlanes[i], byCluster[fleet.ClusterOf(&controlPlanes[i])], time.Now())
+		cluster := fleet.ClusterOf(&controlPlanes[i])
+		all[i] = fleet.StatusOf(&controlPlanes[i], workers[cluster], byCluster[cluster], time.Now())
 		all[i].Servers, all[i].Workers = nil, nil
 	}
 	slices.SortStableFunc(all, func(a, b fleet.Status) int {
@@ -86,7 +91,7 @@ func (m management) statusInDetail(ctx context.Context, cluster string) ([]fleet
 	if err != nil {
 		return nil, err
 	}
-	var machines clusterv1.MachineList
-	err = m.List(ctx, &machines, client.InNamespace(m.namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster})
-	return []fleet.Status{fleet.StatusOf(controlPlane, machines.Items, time.Now())}, err
+	machines, object := clusterv1.MachineList{}, clusterv1.Cluster{}
+	err = errors.Join(m.Get(ctx, m.key(cluster), &object), m.List(ctx, &machines, client.InNamespace(m.namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster}))
+	return []fleet.Status{fleet.StatusOf(controlPlane, object.Status.Workers, machines.Items, time.Now())}, err
 }

@@ -36,7 +36,7 @@ func statusOf(g Gomega, fields string, changed []metav1.Condition, machines ...s
 	for i, text := range machines {
 		g.Expect(yaml.Unmarshal([]byte("{"+text+"}"), &parsed[i])).To(Succeed())
 	}
-	return fleet.StatusOf(&controlPlane, parsed, now)
+	return fleet.StatusOf(&controlPlane, nil, parsed, now)
 }
 
 func falseFor(age time.Duration, reason string, conditionTypes ...string) (all []metav1.Condition) {
@@ -86,6 +86,13 @@ func TestHealthAndProblems(t *testing.T) {
 			g.Expect(problems).To(Equal(c.problems))
 		})
 	}
+}
+
+func TestAWorkerThatHasNoMachineIsMissed(t *testing.T) {
+	controlPlane := &controlplanev1.KThreesControlPlane{}
+	conditions.Set(controlPlane, metav1.Condition{Type: "Available", Status: metav1.ConditionTrue})
+	status := fleet.StatusOf(controlPlane, &clusterv1.WorkersStatus{DesiredReplicas: new(int32(5)), ReadyReplicas: new(int32(2))}, nil, now)
+	NewWithT(t).Expect(status.Problems).To(ConsistOf(HaveField("Message", HavePrefix("2 of 5 workers"))))
 }
 
 func TestAServerThatHasNeverRunIsNotUpToDate(t *testing.T) {

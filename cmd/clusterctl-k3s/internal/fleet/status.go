@@ -73,8 +73,8 @@ func ClusterOf(controlPlane *controlplanev1.KThreesControlPlane) client.ObjectKe
 	return client.ObjectKey{Namespace: controlPlane.Namespace, Name: cmp.Or(controlPlane.Labels[clusterv1.ClusterNameLabel], controlPlane.Name)}
 }
 
-// StatusOf takes all of the cluster's Machines.
-func StatusOf(controlPlane *controlplanev1.KThreesControlPlane, machines []clusterv1.Machine, now time.Time) Status {
+// StatusOf takes all of the cluster's Machines. workers is from the Cluster's status, and may be nil.
+func StatusOf(controlPlane *controlplanev1.KThreesControlPlane, workers *clusterv1.WorkersStatus, machines []clusterv1.Machine, now time.Time) Status {
 	from := &controlPlane.Status
 	s := Status{
 		Namespace: controlPlane.Namespace, Name: ClusterOf(controlPlane).Name, Version: controlPlane.Spec.Version,
@@ -95,6 +95,10 @@ func StatusOf(controlPlane *controlplanev1.KThreesControlPlane, machines []clust
 	}
 	for i := range machines {
 		s.add(&machines[i])
+	}
+	// Only the Cluster counts the workers that have no Machine: a pool's, and those that could not be made.
+	if workers != nil {
+		s.DesiredWorkers, s.ReadyWorkers = ptr.Deref(workers.DesiredReplicas, s.DesiredWorkers), max(s.ReadyWorkers, ptr.Deref(workers.ReadyReplicas, 0))
 	}
 	s.Progress = s.progress(controlPlane)
 	s.judge(controlPlane, now)
