@@ -29,6 +29,9 @@ type Shell interface {
 	Leave(ctx context.Context) error
 }
 
+// Bulk is input that flows until its command ends, and may be more than the host takes at once.
+type Bulk struct{ io.Reader }
+
 // ByShell gives a Host on which nothing of ours has to run yet.
 func ByShell(shell Shell) Host { return &shellHost{Shell: shell} }
 
@@ -65,7 +68,7 @@ func (h *shellHost) Received(ctx context.Context, sha256 string) (int64, error) 
 }
 
 func (h *shellHost) Receive(ctx context.Context, sha256 string, offset int64, content io.Reader) error {
-	_, err := h.sh(ctx, content, writeScript, nodeplan.IncomingPath(h.dataDir, sha256), strconv.Itoa(blockSize), strconv.FormatInt(offset/blockSize, 10))
+	_, err := h.sh(ctx, Bulk{content}, writeScript, nodeplan.IncomingPath(h.dataDir, sha256), strconv.Itoa(blockSize), strconv.FormatInt(offset/blockSize, 10))
 	return err
 }
 

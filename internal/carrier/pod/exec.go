@@ -7,15 +7,20 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/httpstream/spdy"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/util/exec"
+
+	"github.com/kthrees/cluster-api-k3s/internal/carrier"
 )
 
 // maxOutput keeps a node from filling the manager's memory.
@@ -36,8 +41,7 @@ func (h *Host) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]
 		VersionedParams(&corev1.PodExecOptions{
 			Container: container, Command: append([]string{nsenter, "-t", "1", "-m", "--"}, command...), Stdin: stdin != nil, Stdout: true, Stderr: true,
 		}, scheme.ParameterCodec).URL()
-	// Every supported version speaks SPDY, and only newer ones can close stdin over WebSocket.
-	executor, err := remotecommand.NewSPDYExecutor(h.config, http.MethodPost, address)
+	executor, err := h.executor(address, stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -67,4 +71,25 @@ func (h *Host) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]
 		return nil, fmt.Errorf("the host has no current/bin/nsenter in %s, where a release of k3s unpacks it", strings.Join(directories, " or "))
 	}
 	return nil, errors.New("the connection to its kubelet fails or has broken off")
+}
+
+// executor speaks SPDY, as every supported version does. Only newer ones can close stdin over WebSocket.
+func (h *Host) executor(address *url.URL, stdin io.Reader) (remotecommand.Executor, error) {
+	if _, isBulk := stdin.(carrier.Bulk); !isBulk {
+		return remotecommand.NewSPDYExecutor(h.config, http.MethodPost, address)
+	}
+	// This one sends no pings. If a node answers one while it is behind with the input, k3s's tunnel from it passes nothing ever again.
+	config, err := rest.TLSConfigFor(h.config)
+	if err != nil {
+		return nil, err
+	}
+	upgrader, err := spdy.NewRoundTripperWithConfig(spdy.RoundTripperConfig{TLS: config, Proxier: h.config.Proxy})
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.HTTPWrappersForConfig(h.config, upgrader)
+	if err != nil {
+		return nil, err
+	}
+	return remotecommand.NewSPDYExecutorForTransports(transport, upgrader, http.MethodPost, address)
 }
