@@ -16,6 +16,12 @@ func (in *Situation) isAlone(machine string) bool {
 	return m != nil && s.Etcd.Unreadable == nil && len(s.Etcd.Members) == 1 && s.Serves(*m)
 }
 
+// onlyEtcdAnswers is true of a single server at a new address: its member runs there, while k3s does not get as far as its API server.
+func (in *Situation) onlyEtcdAnswers() bool {
+	s := in.State
+	return len(s.Machines) == 1 && len(s.Etcd.Members) == 1 && !s.APIAnswers && len(s.Etcd.Alarms) == 0
+}
+
 func (in *Situation) objectionToRecovery(op Operation) string {
 	s := in.State
 	switch from := s.Machine(op.Machine); {
@@ -23,6 +29,8 @@ func (in *Situation) objectionToRecovery(op Operation) string {
 		return fmt.Sprintf("Machine %s is being deleted, and loses its host at any moment", op.Machine)
 	// Someone may have reset etcd by hand, which leaves the lost servers' Machines to release.
 	case in.isAlone(op.Machine) && len(s.Machines) > 1:
+		return ""
+	case in.onlyEtcdAnswers():
 		return ""
 	case s.Etcd.Unreadable == nil || s.APIAnswers:
 		return "etcd has its quorum, so there is nothing to recover. To replace a server that is lost, delete its Machine"
@@ -79,7 +87,7 @@ func (in *Situation) awaitReset(op Operation) Step {
 	case s.Etcd.Unreadable == nil && len(s.Etcd.Members) > 1:
 		return in.refuse(op, "Servers with a quorum answer at the endpoint. If etcd has been reset on Machine "+op.Machine+
 			", they are a second cluster: shut them down. Otherwise the cluster has come back, and the file must not be run")
-	case s.Etcd.Unreadable == nil && s.MemberOf(op.Machine) == nil:
+	case s.Etcd.Unreadable == nil && s.MemberOf(op.Machine) == nil && !in.onlyEtcdAnswers():
 		return in.refuse(op, "etcd has been reset on another server than "+op.Machine)
 	case op.Restore.Down:
 		return in.runReset(op)

@@ -252,7 +252,9 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 			writes.expectNoWriteLost(ctx, s.cluster)
 		})
 
-		It("has its only server's new address repaired from there too", Label("down"), func(ctx context.Context) {
+		It("has its only server's new address repaired from there too", Label("down", "new-address"), func(ctx context.Context) {
+			s.waitFor(ctx, outcome{servers: 1, most: 1})
+			s.writeNote(ctx, "saved")
 			server := s.server(ctx)
 			s.moveToNewAddress(ctx, server)
 			s.awaitSettled(ctx, beFalseBecause("ServerAddressChanged", "clusterctl k3s recover"))
