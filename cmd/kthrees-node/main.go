@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -57,6 +58,8 @@ func run(ctx context.Context, args []string) error {
 	}
 	switch {
 	case len(args) == 1 && args[0] == "link":
+		// With more threads, garbage piles up faster than a small heap is collected.
+		runtime.GOMAXPROCS(1)
 		ended := make(chan error, 2)
 		go func() { ended <- resident.Run(ctx, "/", program, thisHost) }()
 		go func() { ended <- resident.WatchMemory(ctx, resident.MemoryLimit) }()

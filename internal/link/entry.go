@@ -20,12 +20,13 @@ type Entry struct {
 	Tags string
 }
 
-var entryPattern = regexp.MustCompile(`^([0-9a-f]{64})\.([0-9a-f]{32})\.([0-9a-f,]{0,1000})$`)
+// A bounded repeat for the tags would cost every node half a megabyte.
+var entryPattern = regexp.MustCompile(`^([0-9a-f]{64})\.([0-9a-f]{32})\.([0-9a-f,]*)$`)
 
 // ParseEntry gives false for a Machine without a well-formed Annotation.
 func ParseEntry(text string) (Entry, bool) {
 	match := entryPattern.FindStringSubmatch(text)
-	if match == nil {
+	if match == nil || len(match[3]) > 1000 {
 		return Entry{}, false
 	}
 	return Entry{Cluster: match[1], ID: match[2], Tags: match[3]}, true

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type route struct {
 	Proxy httpproxy.Config `json:"proxy"`
 	// CA is the gateway's own, for which the manager has vouched.
 	CA []byte `json:"ca,omitempty"`
+	// HostCAs is true if an ingress has needed those. They are read only then, since they stay in memory.
+	HostCAs bool `json:"hostCAs,omitempty"`
 }
 
 func (r *resident) dialForEver(ctx context.Context) {
@@ -77,7 +80,7 @@ func (r *resident) dialAny(ctx context.Context, known route) (_ *websocket.Conn,
 	}
 	for _, proxy := range proxies {
 		for _, address := range r.config.URLs {
-			tried := route{Proxy: proxy, CA: known.CA}
+			tried := route{Proxy: proxy, CA: known.CA, HostCAs: known.HostCAs}
 			socket, err := r.dial(ctx, address, &tried)
 			if err == nil {
 				return socket, tried, nil
@@ -96,19 +99,31 @@ func (r *resident) dial(ctx context.Context, address string, tried *route) (*web
 	}
 	proxy := tried.Proxy.ProxyFunc()
 	gateway := remote.Public{URL: parsed, CA: tried.CA, Proxy: func(request *http.Request) (*url.URL, error) { return proxy(request.URL) }}
-	open := func() (*websocket.Conn, error) {
-		return gateway.Open(ctx, gateway.TLS(), link.NodePath, r.config.Ticket, http.Header{link.RevisionHeader: {r.config.Revision}, link.ProgramHeader: {r.programSum}})
+	open := func() (_ *websocket.Conn, untrusted bool, _ error) {
+		config := &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
+		if config.RootCAs.AppendCertsFromPEM(gateway.CA); tried.HostCAs {
+			config = gateway.TLS()
+		}
+		socket, err := gateway.Open(ctx, config, link.NodePath, r.config.Ticket, http.Header{link.RevisionHeader: {r.config.Revision}, link.ProgramHeader: {r.programSum}})
+		_, untrusted = errors.AsType[*tls.CertificateVerificationError](err)
+		return socket, untrusted, err
 	}
-	socket, err := open()
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); !untrusted {
+	socket, untrusted, err := open()
+	if !untrusted {
 		return socket, err
 	}
 	ca, fetchErr := r.fetchCA(ctx, gateway)
-	if fetchErr != nil {
+	if fetchErr == nil {
+		gateway.CA, tried.CA = ca, ca
+		if socket, untrusted, err = open(); !untrusted {
+			return socket, err
+		}
+	}
+	tried.HostCAs = true
+	if socket, untrusted, err = open(); untrusted && fetchErr != nil {
 		return nil, fmt.Errorf("%w, and %w", err, fetchErr)
 	}
-	gateway.CA, tried.CA = ca, ca
-	return open()
+	return socket, err
 }
 
 // fetchCA trusts the tag, and not the connection. It sends no credential.
@@ -145,7 +160,7 @@ func (r *resident) serve(ctx context.Context, socket *websocket.Conn) error {
 	s := session.New(socket, r.offer)
 	context.AfterFunc(ctx, s.Close)
 	go session.Ping(ctx, socket)
-	// The host's CAs were needed for the handshake alone.
+	// What the handshake has taken is not needed again.
 	debug.FreeOSMemory()
 	return s.Serve()
 }
