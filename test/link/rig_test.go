@@ -43,7 +43,15 @@ const namespace = "sites"
 
 func TestMain(m *testing.M) {
 	SetDefaultEventuallyTimeout(time.Minute)
-	os.Exit(m.Run())
+	// The hosts' own CAs are just the one of httptest's servers.
+	server := httptest.NewTLSServer(nil)
+	authorities, err := os.CreateTemp("", "ca")
+	if err != nil || errors.Join(pem.Encode(authorities, &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), os.Setenv("SSL_CERT_FILE", authorities.Name())) != nil {
+		log.Fatal("cannot write the hosts' CAs")
+	}
+	server.Close()
+	defer os.Remove(authorities.Name())
+	m.Run()
 }
 
 // replica is a gateway that runs.

@@ -3,9 +3,12 @@ package link_test
 import (
 	"bytes"
 	"crypto/rand"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"os/exec"
@@ -120,6 +123,21 @@ func TestANodeFindsAFallbackAndKeepsTheProxyThatWorked(t *testing.T) {
 	m.boot().awaitLink().stop()
 	useProxy("wrong-password")
 	m.boot().awaitLink()
+}
+
+func TestANodeReadsTheHostsCAsOnlyForAnIngress(t *testing.T) {
+	t.Parallel()
+	r, seed := newRig(t, 1, nil), newSeed()
+	proxy := httputil.NewSingleHostReverseProxy(&r.replicas[0].public)
+	proxy.Transport = &http.Transport{TLSClientConfig: r.public().TLS()}
+	ingress := httptest.NewUnstartedServer(proxy)
+	ingress.Config.ErrorLog = log.New(io.Discard, "", 0)
+	ingress.StartTLS()
+	t.Cleanup(ingress.Close)
+	for address, matcher := range map[string]OmegaMatcher{ingress.URL: ContainSubstring("hostCAs"), r.replicas[0].public.String(): Not(ContainSubstring("hostCAs"))} {
+		m := r.admit(seed, strings.ToLower(rand.Text()), false, address).boot().awaitLink()
+		r.Expect(m.read("/opt/kthrees/route.json")).To(And(ContainSubstring(`"ca"`), matcher))
+	}
 }
 
 func TestANodeTriesAnEndpointForTheManager(t *testing.T) {
