@@ -81,16 +81,18 @@ var _ = Describe("A fleet of two sites", Label("fleet"), Ordered, func() {
 			MatchRegexp(` %s +true +1/1 +1 .* 0 +Healthy `, regexp.QuoteMeta(lab.nextVersion)), Not(ContainSubstring(string(old)))))
 	})
 
-	It("puts first a site whose only worker has no Node", func(ctx context.Context) {
+	It("puts first a site whose only worker has no Node", Label("problems"), func(ctx context.Context) {
 		template, free := withoutFreeHost(ctx, south, lab.version)
 		DeferCleanup(free)
 		mustRun(ctx, "kubectl", "patch", "--namespace", south.name, "machinedeployment", south.key("-workers").Name, "--type=merge",
 			"--patch", `{"spec":{"replicas":1,"template":{"spec":{"infrastructureRef":{"name":"`+template+`"}}}}}`)
 		Eventually(ctx, fleet).WithArguments("status").Should(MatchRegexp(`PROGRESS\n%s .* [1-9] +Degraded +0/1 `, south.name))
-		Expect(fleet(ctx, "status", "--check")).Error().To(MatchError(ContainSubstring("not every cluster is well")))
+		Eventually(ctx, south.plugin).WithArguments("status", south.name).Should(ContainSubstring("may have none free"))
+		_, err := fleet(ctx, "status", "--check")
+		Expect(err).To(MatchError(ContainSubstring("not every cluster is well")))
 	})
 
-	It("does not call a paused site Available, and counts one that is off as a problem", func(ctx context.Context) {
+	It("does not call a paused site Available, and counts one that is off as a problem", Label("problems"), func(ctx context.Context) {
 		server := string(north.server(ctx))
 		north.setPaused(ctx, true)
 		DeferCleanup(north.setPaused, false)
