@@ -258,7 +258,7 @@ var _ = Describe("With a gateway", Label("link"), Ordered, ContinueOnFailure, fu
 			server := s.server(ctx)
 			s.moveToNewAddress(ctx, server)
 			s.awaitSettled(ctx, beFalseBecause("ServerAddressChanged", "clusterctl k3s recover"))
-			s.awaitLinks(ctx, 1)
+			s.awaitLinks(ctx, len(s.machines(ctx, Default)))
 			Expect(s.plugin(ctx, "recover", s.name, "--from", string(server), "--yes")).To(ContainSubstring("etcd goes on"))
 			s.waitFor(ctx, outcome{servers: 1, most: 1})
 			s.expectNotes(ctx, "saved")
