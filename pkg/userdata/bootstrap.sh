@@ -57,18 +57,6 @@ find_binary() {
 	PATH=${INSTALL_K3S_BIN_DIR:-$root/usr/local/bin}:$root/opt/bin:$PATH command -v k3s
 }
 
-# Returns false if the image's binary is not to be found.
-check_binary() {
-	binary=$(find_binary) || return
-	verify "$binary" "${KTHREES_BINARY_SHA256:-}" "$binary"
-	[ -n "$INSTALL_K3S_VERSION" ] || return 0
-	found=$("$binary" --version | head -n 1)
-	case "$found " in
-	*" $INSTALL_K3S_VERSION"[\ +]*) ;;
-	*) fail version "$binary is ${found:-broken}, but the Machine's version is $INSTALL_K3S_VERSION" ;;
-	esac
-}
-
 running() {
 	if command -v systemctl >/dev/null; then
 		systemctl is-active --quiet "$unit"
@@ -132,9 +120,9 @@ stay_removed_under_openrc() {
 	printf '\n%s\n' 'start() { command_args="/etc/kthrees/stay-removed.sh $command $command_args"; command=/bin/sh; default_start; }' >>"$root/etc/conf.d/$unit"
 }
 
-# Runs a function of a script that only some nodes have.
-if_present() {
-	[ ! -f "$own/$1.sh" ] || { . "$own/$1.sh" && $2; }
+# Runs a function that only some nodes have.
+if_defined() {
+	[ "$(command -v "$1")" != "$1" ] || "$1"
 }
 
 step_install() {
@@ -155,13 +143,13 @@ step_install() {
 	unchecked=false
 	if [ -n "${2:-}" ]; then
 		check_binary || unchecked=true
-	elif command -v fetch_binary >/dev/null; then
-		fetch_binary
+	else
+		if_defined fetch_binary
 	fi
-	if_present datadir place_data
+	if_defined place_data
 	[ ! -x "$root/sbin/openrc-run" ] || stay_removed_under_openrc
-	if_present restore restore
-	if_present trial trial || exit
+	[ ! -f "$own/restore.sh" ] || { . "$own/restore.sh" && restore; }
+	if_defined trial || exit
 	note install running
 	if [ "$1" = agent ]; then install_agent; else install_k3s; fi
 	# A site's own installer may be what puts the binary in place.
@@ -170,22 +158,6 @@ step_install() {
 	await_k3s
 	note start done
 	mkdir -p "$state" && echo success >"$sentinel"
-}
-
-step_uncover() {
-	if_present datadir uncover_all
-}
-
-step_own() {
-	chown "$2" "$root$3" && chmod "$1" "$root$3" && return
-	fail files "could not give $3 owner $2 and mode $1"
-}
-
-step_unpack() {
-	file=$root$2
-	[ "$(wc -c <"$file")" -eq "$1" ] || return 0
-	packed=$(mktemp) && cat "$file" >"$packed" && gzip -dc <"$packed" >"$file" && rm "$packed" && return
-	fail files "could not unpack $2"
 }
 
 step_failed() {

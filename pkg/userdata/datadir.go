@@ -9,9 +9,6 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata/jinja"
 )
 
-// dataDirPath is read by the script, if it exists.
-const dataDirPath = "/etc/kthrees/datadir.sh"
-
 //go:embed datadir.sh
 var dataDirScript string
 
@@ -35,9 +32,8 @@ func (n Node) mayMoveData() bool {
 	return n.DataDir != "" && (n.Role == Server || len(n.dataFiles()) > 0) && (len(n.PreCommands) > 0 || n.Extra != "" || hasDropIn || renames)
 }
 
-func (n Node) dataDirFile() NodeFile {
-	return privateFile(dataDirPath, jinja.Join(
-		shellVariable("data_dir", n.DataDir), shellVariable("data_files", strings.Join(n.dataFiles(), "\n")), compact(dataDirScript)))
+func (n Node) dataDirVariables() jinja.Text {
+	return jinja.Join(shellVariable("data_dir", n.DataDir), shellVariable("data_files", strings.Join(n.dataFiles(), "\n")))
 }
 
 func shellVariable(name, value string) jinja.Text {

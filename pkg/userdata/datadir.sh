@@ -20,7 +20,7 @@ uncover() {
 	done
 }
 
-uncover_all() {
+step_uncover() {
 	under=$(mktemp -d) && each_data_file uncover && rmdir "$under"
 }
 
@@ -31,7 +31,7 @@ relocate() {
 }
 
 place_data() {
-	uncover_all
+	step_uncover
 	data=$(cat "$config" "$config".d/*.y*ml 2>/dev/null | sed -n "s/^data-dir: *[\"']*\([^ \"']*\).*/\1/p" | tail -n 1)
 	data=${data:-${K3S_DATA_DIR:-$data_dir}}
 	each_data_file relocate

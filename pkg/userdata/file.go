@@ -95,7 +95,7 @@ func parsePath(s string) (jinja.Text, error) {
 		return jinja.Text{}, errors.New("the path must be absolute and name a file")
 	case cleaned == ConfigPath:
 		return jinja.Text{}, fmt.Errorf("KThrees writes this file: put your settings in extraConfig, or in a file under %s.d, which overrides it", ConfigPath)
-	case cleaned == scriptPath || cleaned == environmentPath || strings.HasPrefix(cleaned, "/etc/kthrees/restore") || cleaned == trialPath || cleaned == dataDirPath ||
+	case cleaned == scriptPath || cleaned == environmentPath || strings.HasPrefix(cleaned, "/etc/kthrees/restore") ||
 		cleaned == link.ConfigPath || cleaned == link.ScriptPath:
 		return jinja.Text{}, errors.New("KThrees writes this file: choose another path")
 	}

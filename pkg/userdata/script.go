@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/userdata/jinja"
 )
@@ -14,8 +16,6 @@ import (
 const (
 	// scriptPath is outside /run, /tmp and /var, which may be wiped or mounted over during boot.
 	scriptPath = "/etc/kthrees/bootstrap.sh"
-	// trialPath is read by the script, if it exists.
-	trialPath = "/etc/kthrees/trial.sh"
 
 	defaultInstallScriptPath = "/opt/install.sh"
 
@@ -29,6 +29,12 @@ var script string
 //go:embed agent.sh
 var agentScript string
 
+//go:embed airgap.sh
+var airGapScript string
+
+//go:embed files.sh
+var filesScript string
+
 //go:embed binary.sh
 var binaryScript string
 
@@ -38,24 +44,39 @@ var rebootScript string
 //go:embed trial.sh
 var trialScript string
 
-var padding = regexp.MustCompile(`(?m)^\t*(# .*\n|\n)?`)
-
 // compact drops comments, empty lines and indentation, since some clouds take only 16 KiB of user data.
 func compact(script string) jinja.Text {
-	return jinja.Literal(padding.ReplaceAllString(script, ""))
+	var kept strings.Builder
+	for line := range strings.Lines(script) {
+		if line = strings.TrimLeft(line, "\t"); line != "\n" && !strings.HasPrefix(line, "# ") {
+			kept.WriteString(line)
+		}
+	}
+	return jinja.Literal(kept.String())
 }
 
 // bootScript has the functions that a node needs, and then the part that calls them.
-func bootScript(node Node) jinja.Text {
+// It is one file, since some providers take most of a second for each.
+func bootScript(node Node, files []NodeFile) jinja.Text {
 	functions := rebootScript
-	if node.Install.ArtifactURL != "" || node.Install.BinarySHA256 != "" {
-		functions += binaryScript
+	for _, part := range []struct {
+		script string
+		needed bool
+	}{
+		{binaryScript, node.Install.ArtifactURL != "" || node.Install.BinarySHA256 != ""},
+		{airGapScript, node.AirGapped},
+		{agentScript, node.Role == Agent},
+		{hostScript, needsHostScript(node)},
+		{filesScript, slices.ContainsFunc(files, NodeFile.mayNeedCommand)},
+		{dataDirScript, node.mayMoveData()},
+		{trialScript, node.TrialRun},
+	} {
+		if part.needed {
+			functions += part.script
+		}
 	}
-	if node.Role == Agent {
-		functions += agentScript
-	}
-	if needsHostScript(node) {
-		functions += hostScript
+	if node.mayMoveData() {
+		return jinja.Join(node.dataDirVariables(), compact(functions+script))
 	}
 	return compact(functions + script)
 }
@@ -87,6 +108,11 @@ func installCommand(node Node) (jinja.Text, error) {
 // checkCommand ends the boot if the command before it failed.
 func checkCommand(name string) jinja.Text {
 	return jinja.Join(jinja.Literal("kthrees_status=$?; [ $kthrees_status = 0 ] || "), scriptCommand("failed $kthrees_status", jinja.Literal(name)))
+}
+
+// mayNeedCommand is false for a file that every boot system writes whole by itself.
+func (f NodeFile) mayNeedCommand() bool {
+	return f.User != "root" || f.Group != "root" || f.Mode == 0 || f.Mode > 0o777 || f.Gzipped != nil
 }
 
 // OwnCommand gives the written file its owner and mode, for a boot system that cannot.

@@ -162,4 +162,4 @@ trial() (
 	end_trial
 	: >"$own/trial-passed"
 	echo "KThrees: the trial run passed"
-) 9>>"$own/trial.sh"
+) 9>>"$own/bootstrap.sh"

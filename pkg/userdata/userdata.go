@@ -123,7 +123,7 @@ func Build(node Node) (Document, error) {
 // nodeFiles puts the script first and config.yaml last. Writing stops at the
 // first failure, so the script is there to report that config.yaml is not.
 func nodeFiles(node Node) ([]NodeFile, error) {
-	files := []NodeFile{privateFile(scriptPath, bootScript(node))}
+	var files []NodeFile
 	if node.Link != nil {
 		files = append(files, privateFile(link.ScriptPath, compact(link.Script)), privateFile(link.ConfigPath, jinja.Literal(string(node.Link))))
 	}
@@ -146,17 +146,11 @@ func nodeFiles(node Node) ([]NodeFile, error) {
 		files = append(files, privateFile(environmentPath, environment))
 	}
 	files = append(files, node.Restore.files()...)
-	if node.TrialRun {
-		files = append(files, privateFile(trialPath, compact(trialScript)))
-	}
-	if node.mayMoveData() {
-		files = append(files, node.dataDirFile())
-	}
 	config, err := ConfigYAML(node.Config)
 	if err != nil {
 		return nil, fmt.Errorf("file %q: %w", ConfigPath, err)
 	}
-	return append(files, privateFile(ConfigPath, config)), nil
+	return slices.Concat([]NodeFile{privateFile(scriptPath, bootScript(node, files))}, files, []NodeFile{privateFile(ConfigPath, config)}), nil
 }
 
 func privateFile(filePath string, content jinja.Text) NodeFile {
