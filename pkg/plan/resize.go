@@ -24,7 +24,7 @@ func (s *State) resize() (Action, bool) {
 
 func (s *State) scaleUp(why *Why) Action {
 	obstacle := s.CannotCreate
-	if s.HasEtcd() {
+	if s.HasEtcd() && !s.mayBootAnother() {
 		obstacle = cmp.Or(obstacle, s.cannotChange(""))
 	}
 	if obstacle != nil {

@@ -96,6 +96,14 @@ var replacementGuards = []guardedFile{
 		{"no server goes before the new ones have Nodes", `case «m.Node == "" || (needReady && !m.Ready)»:`, "false"},
 		{"a failed join obeys the guards", "neverServed && «s.cannotDelete(m) == nil»", "true"},
 	}},
+	{"pkg/plan/booting.go", []mutant{
+		{"servers boot together only from a spec that runs", "|| «slices.ContainsFunc(s.Machines, Machine.outdated)» {", "false"},
+		{"servers boot together only beside a steady cluster", `&& «joined.cannotChange("") == nil»`, "true"},
+		{"the voters outnumber the servers that boot", "return «voters - 1»", "voters + 1"},
+		{"two servers at most boot beside a single voter", "return «2»", "3"},
+		{"a server that is overdue boots no longer", "&& «s.Now.Before(m.Created.Add(joinGrace))»", "true"},
+		{"a server that is deleted boots no longer", "isNew && «!m.Deleting»", "true"},
+	}},
 	{"pkg/plan/datastore.go", []mutant{
 		{"the last server that runs keeps its host", "if «s.Serves(m)» && !slices", "false"},
 		{"the last server that runs is not deleted", "«s.Serves(other)» && !other.released()", "true"},

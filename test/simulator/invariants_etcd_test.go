@@ -12,6 +12,10 @@ const lasting = 5 * time.Minute
 
 func joining(s *server) bool { return s.learns() || (s.hasMachine && !s.votes()) }
 
+func (w *world) stillBoots(s *server) bool {
+	return joining(s) && staying(s) && !s.hasNodeRef && !s.evicted && !s.rejected && w.now.Sub(s.created) < bootTime
+}
+
 // sawMembers is true if the last probe read the members of this etcd.
 func (w *world) sawMembers() bool {
 	return w.count(func(s *server) bool { return s.seen != plan.Unknown }) > 0
@@ -31,7 +35,15 @@ func withMembers(holds func(*world) bool) func(*world, decision.Action) bool {
 var etcdRules = map[plan.Kind][]rule{
 	plan.CreateMachine: {
 		{"added a server without a quorum", withMembers((*world).hasQuorum)},
-		{"added a server while another was joining", withMembers(func(w *world) bool { return w.count(joining) == 0 })},
+		{"added a server while etcd had a learner", withMembers(func(w *world) bool { return w.count((*server).learns) == 0 })},
+		{"added a server beside one that had failed to join", withMembers(func(w *world) bool { return w.count(joining) == w.count(w.stillBoots) })},
+		{"booted more servers than the voters could outvote", withMembers(func(w *world) bool {
+			voters, others := w.count((*server).votes), w.count(joining)
+			return others == 0 || others+1 < voters || (voters == 1 && others == 1)
+		})},
+		{"booted servers together in a rollout", func(w *world, a decision.Action) bool {
+			return w.count(joining) == 0 || w.updatesNodes || a.Like != "" || a.JoinAt != "" || w.count(func(s *server) bool { return s.hasMachine && w.isOutdated(s) }) == 0
+		}},
 		{"added a server beside a voter that is down", withMembers(func(w *world) bool { return w.count((*server).seemsWell) == w.count((*server).votes) })},
 		{"added a server while another was leaving", withMembers(func(w *world) bool {
 			return w.count((*server).known) == 1 || w.count(func(s *server) bool { return s.removalRequested || (s.hasMachine && s.deleting) }) == 0
