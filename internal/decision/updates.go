@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kthrees/cluster-api-k3s/internal/maintenance"
+	"github.com/kthrees/cluster-api-k3s/internal/preflight"
 	"github.com/kthrees/cluster-api-k3s/internal/update"
 	"github.com/kthrees/cluster-api-k3s/pkg/birth"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -28,6 +29,12 @@ type Updates struct {
 // UsesUpdates reports whether the nodes' record is kept.
 func (f *Facts) UsesUpdates() bool {
 	return f.Managed() && (f.Updates.Policy.InUse() || f.Secrets.Updates != nil || f.UsesProcedures() || f.Link.inUse())
+}
+
+// KeepsItsServers reports whether no server can be made or replaced, since all of them run and are updated only in place.
+func (f *Facts) KeepsItsServers() bool {
+	mayGo := func(s preflight.Server) bool { return s.Node == "" || s.Rejected || s.Deleting }
+	return f.Updates.Policy.Servers && !f.Updates.Policy.AllowReplacement && len(f.Servers) == f.Spec.Replicas && !slices.ContainsFunc(f.Servers, mayGo)
 }
 
 // NodeCluster is what a running node's files depend on.

@@ -95,8 +95,10 @@ func (p Preflight) RetiresEtcdProxy(f *Facts) bool {
 		!slices.ContainsFunc(f.Spec.Config.Files, func(file bootstrapv1.File) bool { return path.Base(file.Path) == "etcd-proxy.yaml" })
 }
 
-// WorkloadUpkeep is the work in the workload cluster that changes no member of etcd. It runs in the background.
+// WorkloadUpkeep is the work in the workload cluster that needs no fresh probe. It runs in the background.
 type WorkloadUpkeep struct {
+	// Promote is the learner to make a voter, or nil.
+	Promote *plan.Member
 	// Deliver names the Secrets to write.
 	Deliver         []string
 	RetireEtcdProxy bool
@@ -106,7 +108,7 @@ type WorkloadUpkeep struct {
 
 // WorkloadUpkeep says what is out of date in the workload cluster.
 func (d *Decision) WorkloadUpkeep(f *Facts) WorkloadUpkeep {
-	upkeep := WorkloadUpkeep{RetireEtcdProxy: d.Probe.HasEtcdProxy && d.RetiresEtcdProxy(f)}
+	upkeep := WorkloadUpkeep{Promote: d.learnerToPromote(f), RetireEtcdProxy: d.Probe.HasEtcdProxy && d.RetiresEtcdProxy(f)}
 	for _, name := range slices.Sorted(maps.Keys(f.Deliveries)) {
 		if held, known := d.Probe.Secrets[name]; known && (!held.Exists || (held.Ours && held.Digest != f.Deliveries[name])) {
 			upkeep.Deliver = append(upkeep.Deliver, name)

@@ -1,11 +1,7 @@
 package kubeconfig
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"time"
@@ -13,6 +9,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/kthrees/cluster-api-k3s/internal/clientcert"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 )
 
@@ -25,18 +22,11 @@ func IssueUser(clientCA *credentials.Authority, name string, groups []string, ex
 	if err != nil {
 		return nil, err
 	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	issued, err := clientcert.Issue(signer, pkix.Name{CommonName: name, Organization: groups}, time.Now().Add(-clockSkew), expires)
 	if err != nil {
 		return nil, err
 	}
-	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject: pkix.Name{CommonName: name, Organization: groups}, NotBefore: time.Now().Add(-clockSkew), NotAfter: expires,
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	}, signer.Leaf, key.Public(), signer.PrivateKey)
-	if err != nil {
-		return nil, err
-	}
-	user := &clientcmdapi.AuthInfo{ClientCertificateData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})}
-	user.ClientKeyData, err = keyutil.MarshalPrivateKeyToPEM(key)
+	user := &clientcmdapi.AuthInfo{ClientCertificateData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issued.Certificate[0]})}
+	user.ClientKeyData, err = keyutil.MarshalPrivateKeyToPEM(issued.PrivateKey)
 	return user, err
 }

@@ -3,6 +3,7 @@ package records
 
 import (
 	"context"
+	"strings"
 
 	"github.com/kthrees/cluster-api-k3s/internal/keyring"
 	"github.com/kthrees/cluster-api-k3s/internal/link"
@@ -20,6 +21,21 @@ const (
 
 // LinkRecord is the Secret that a cluster has once it has asked for the link.
 const LinkRecord credentials.Purpose = "k3s-link"
+
+// Purposes lists all Secrets that a control plane may own.
+func Purposes() []credentials.Purpose {
+	return append(credentials.Purposes(), credentials.OperationRecord, credentials.UpdateRecord, ProcedureRecord, KeyringSecret, LinkRecord)
+}
+
+// ClustersOfSecret gives each cluster whose Secret for one of these purposes would have this name.
+func ClustersOfSecret(name string, purposes []credentials.Purpose) (clusters []string) {
+	for _, purpose := range purposes {
+		if cluster, found := strings.CutSuffix(name, credentials.SecretName("", purpose)); found {
+			clusters = append(clusters, cluster)
+		}
+	}
+	return clusters
+}
 
 // Link reads the cluster's seed, and the gateway that its nodes are to dial.
 func Link(ctx context.Context, store credentials.Store) (link.Record, error) {

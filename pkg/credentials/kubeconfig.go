@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
@@ -21,6 +17,8 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	kubeadmv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util/kubeconfig"
+
+	"github.com/kthrees/cluster-api-k3s/internal/clientcert"
 )
 
 // renewBefore is half of a client certificate's year.
@@ -42,21 +40,9 @@ func NewKubeconfig(cluster, serverURL string, serverCA, clientCA *Authority) ([]
 }
 
 // IssueClient gives an administrator's client certificate that this CA signed.
+// It is valid from the CA's own start and for a year, since a site's clock may be far off.
 func (a *Authority) IssueClient() (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	// It is valid from the CA's own start and for a year, since a site's clock may be far off.
-	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject: pkix.Name{CommonName: "kubernetes-admin", Organization: []string{"system:masters"}}, NotBefore: a.parsed.Leaf.NotBefore, NotAfter: time.Now().AddDate(1, 0, 0),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	}, a.parsed.Leaf, key.Public(), a.parsed.PrivateKey)
-	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("issuing a client certificate: %w", err)
-	}
-	leaf, err := x509.ParseCertificate(certificate)
-	return tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: key, Leaf: leaf}, err
+	return clientcert.Issue(a.parsed, pkix.Name{CommonName: "kubernetes-admin", Organization: []string{"system:masters"}}, a.parsed.Leaf.NotBefore, time.Now().AddDate(1, 0, 0))
 }
 
 // KubeconfigIsStale reports whether a kubeconfig is unreadable, half expired, or made for another endpoint or CA.

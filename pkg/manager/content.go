@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -43,13 +42,27 @@ type ContentCache struct {
 	watched client.Reader
 	// onlyKeys are those that it keeps of a Secret. Without any, it keeps all.
 	onlyKeys []string
-	// read maps a contentKey to its client.Object.
+	// read maps a contentKey to its *keptContent.
 	read sync.Map
 }
 
 type contentKey struct {
 	kind string
 	client.ObjectKey
+}
+
+// keptContent is an object in protobuf, which takes half the memory of its struct.
+type keptContent struct {
+	version string
+	encoded []byte
+}
+
+// content is a Secret or a ConfigMap.
+type content interface {
+	client.Object
+	Reset()
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
 }
 
 // NewContentCache starts an empty cache on the manager's watches.
@@ -73,28 +86,40 @@ func NewContentCache(ctx context.Context, mgr ctrl.Manager, onlyKeys ...string) 
 
 // Get reads one object.
 func (c *ContentCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	var kind string
-	switch obj.(type) {
+	switch obj := obj.(type) {
 	case *corev1.Secret:
-		kind = k3sconfig.SecretKind
+		return c.get(ctx, contentKey{k3sconfig.SecretKind, key}, obj, opts)
 	case *corev1.ConfigMap:
-		kind = k3sconfig.ConfigMapKind
-	default:
-		return c.Reader.Get(ctx, key, obj, opts...)
+		return c.get(ctx, contentKey{k3sconfig.ConfigMapKind, key}, obj, opts)
 	}
-	entry, _ := c.read.Load(contentKey{kind, key})
-	kept, isKept := entry.(client.Object)
-	if watched := Metadata(kind); isKept && c.watched.Get(ctx, key, watched) == nil && watched.ResourceVersion == kept.GetResourceVersion() {
-		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(kept.DeepCopyObject()).Elem())
-		return nil
+	return c.Reader.Get(ctx, key, obj, opts...)
+}
+
+func (c *ContentCache) get(ctx context.Context, key contentKey, obj content, opts []client.GetOption) error {
+	entry, _ := c.read.Load(key)
+	kept, isKept := entry.(*keptContent)
+	if watched := Metadata(key.kind); isKept && c.watched.Get(ctx, key.ObjectKey, watched) == nil && watched.ResourceVersion == kept.version {
+		obj.Reset()
+		return obj.Unmarshal(kept.encoded)
 	}
-	if err := c.Reader.Get(ctx, key, obj, opts...); err != nil {
+	if err := c.Reader.Get(ctx, key.ObjectKey, obj, opts...); err != nil {
 		return err
 	}
+	c.read.Store(key, c.encode(obj))
+	return nil
+}
+
+// Keep takes a Secret that was read by other means, unless the cache has read it too. It may trim the Secret.
+func (c *ContentCache) Keep(secret *corev1.Secret) {
+	c.read.LoadOrStore(contentKey{k3sconfig.SecretKind, client.ObjectKeyFromObject(secret)}, c.encode(secret))
+}
+
+// encode first trims the object, so that a caller gets the same from the API server as from the cache.
+func (c *ContentCache) encode(obj content) *keptContent {
 	obj.SetManagedFields(nil)
 	if secret, ok := obj.(*corev1.Secret); ok && len(c.onlyKeys) > 0 {
 		maps.DeleteFunc(secret.Data, func(key string, _ []byte) bool { return !slices.Contains(c.onlyKeys, key) })
 	}
-	c.read.Store(contentKey{kind, key}, obj.DeepCopyObject())
-	return nil
+	encoded, _ := obj.Marshal() // It cannot fail for these kinds.
+	return &keptContent{obj.GetResourceVersion(), encoded}
 }

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -20,7 +21,6 @@ import (
 	_ "k8s.io/component-base/logs/json/register" // Offers --logging-format=json.
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,6 +30,7 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/caching"
 )
 
 // The diagnostics endpoint authenticates and authorizes its callers.
@@ -42,6 +43,9 @@ var version = "dev"
 
 // reconcileTimeout frees a worker whose API call or cache never answers.
 const reconcileTimeout = time.Minute
+
+// gcPercent stands in for an unset GOGC. The heap is mostly caches, which Go's default would double.
+const gcPercent = 40
 
 // Program is one manager binary.
 type Program struct {
@@ -76,6 +80,9 @@ func (p Program) run(ctx context.Context, options *Options) error {
 		return err
 	}
 	ctrl.SetLogger(klog.Background())
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	mgr, err := p.newManager(options)
 	if err != nil {
@@ -102,7 +109,7 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 	restConfig.QPS, restConfig.Burst = options.qps, options.burst
 	restConfig.UserAgent = p.Name + "/" + version
 
-	tlsOptions, metrics, err := flags.GetManagerOptions(options.diagnostics)
+	tlsOptions, err := options.diagnostics.TLS()
 	if err != nil {
 		return nil, err
 	}
@@ -112,11 +119,11 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 	}
 	cacheOptions := cache.Options{
 		SyncPeriod:       &options.syncPeriod,
-		DefaultTransform: cache.TransformStripManagedFields(),
+		DefaultTransform: caching.Compacted(nil),
 		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: keepIdentity}, &corev1.ConfigMap{}: {Transform: keepIdentity}},
 	}
 	for kind, trim := range p.Trim {
-		cacheOptions.ByObject[kind] = cache.ByObject{Transform: trim}
+		cacheOptions.ByObject[kind] = cache.ByObject{Transform: caching.Compacted(trim)}
 	}
 	if options.namespace != "" {
 		cacheOptions.DefaultNamespaces = map[string]cache.Config{options.namespace: {}}
@@ -134,7 +141,7 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 		RetryPeriod:                   &options.retryPeriod,
 		HealthProbeBindAddress:        options.healthAddress,
 		PprofBindAddress:              options.profilerAddress,
-		Metrics:                       *metrics,
+		Metrics:                       options.diagnostics.Server(tlsOptions),
 		WebhookServer: webhook.NewServer(webhook.Options{
 			Host: options.webhookHost, Port: options.webhookPort, TLSOpts: tlsOptions,
 			CertDir: options.webhookCertDir, CertName: options.webhookCertName, KeyName: options.webhookKeyName,

@@ -6,8 +6,9 @@ import (
 	"github.com/spf13/pflag"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/flags"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kthrees/cluster-api-k3s/internal/diagnostics"
 )
 
 // Options are the command-line flags.
@@ -26,11 +27,14 @@ type Options struct {
 	webhookHost                                     string
 	webhookPort                                     int
 	webhookCertDir, webhookCertName, webhookKeyName string
-	diagnostics                                     flags.ManagerOptions
+	diagnostics                                     diagnostics.Options
 	logging                                         *logsv1.LoggingConfiguration
 	skipMigrationPhases                             []string
 	printVersion                                    bool
 }
+
+// Namespace is the only one that this installation reconciles, or empty.
+func (o Options) Namespace() string { return o.namespace }
 
 // WatchFilter is the value of the watch-filter label on the objects that this installation reconciles.
 type WatchFilter string
@@ -46,7 +50,7 @@ func newOptions(fs *pflag.FlagSet, leaseName string) *Options {
 	fs.StringVar((*string)(&o.WatchFilter), "watch-filter", "", "Reconcile only objects whose "+clusterv1.WatchLabel+" label has this value. Empty means all.")
 	fs.IntVar(&o.Concurrency, "concurrency", 10, "How many objects are reconciled at once.")
 	fs.DurationVar(&o.syncPeriod, "sync-period", 10*time.Minute, "How often every object is reconciled without a cause.")
-	// A restart reads ten Secrets of each cluster. --concurrency bounds how many requests are in flight.
+	// --concurrency bounds how many requests are in flight.
 	fs.Float32Var(&o.qps, "kube-api-qps", 500, "Most requests per second to the management cluster, per kind.")
 	fs.IntVar(&o.burst, "kube-api-burst", 1000, "Most requests in a burst to the management cluster, per kind.")
 
@@ -69,7 +73,7 @@ func newOptions(fs *pflag.FlagSet, leaseName string) *Options {
 	fs.String("feature-gates", "", "Accepted and ignored: KThrees has no feature gates.")
 	fs.BoolVar(&o.printVersion, "version", false, "Print the version and exit.")
 
-	flags.AddManagerOptions(fs, &o.diagnostics)
+	o.diagnostics.AddFlags(fs)
 	logsv1.AddFlags(o.logging, fs)
 	return o
 }

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,21 +15,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes/scheme"
-	restwatch "k8s.io/client-go/rest/watch"
 )
 
-// codecFor encodes as a request asks.
-func codecFor(w http.ResponseWriter, r *http.Request) (runtime.Encoder, runtime.SerializerInfo) {
+var flowSchema, priorityLevel = string(uuid.NewUUID()), string(uuid.NewUUID())
+
+// revision is every site's. It rises as that of three idle servers does.
+func revision() int64 { return time.Now().UnixMilli() / 250 % 100_000_000 }
+
+// encoderFor encodes as a request asks.
+func encoderFor(w http.ResponseWriter, r *http.Request) runtime.Encoder {
 	mediaType := runtime.ContentTypeJSON
 	if strings.HasPrefix(r.Header.Get("Accept"), runtime.ContentTypeProtobuf) {
 		mediaType = runtime.ContentTypeProtobuf
 	}
 	w.Header().Set("Content-Type", mediaType)
 	codec, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
-	return scheme.Codecs.EncoderForVersion(codec.Serializer, groupVersions), codec
+	return scheme.Codecs.EncoderForVersion(codec.Serializer, groupVersions)
 }
 
 var groupVersions = schema.GroupVersions(scheme.Scheme.PrioritizedVersionsAllGroups())
@@ -38,28 +40,28 @@ var groupVersions = schema.GroupVersions(scheme.Scheme.PrioritizedVersionsAllGro
 // ServeHTTP answers what KThrees asks of a k3s server.
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests.Add(1)
-	switch snapshots, watches := strings.HasSuffix(r.URL.Path, "/etcdsnapshotfiles"), r.URL.Query().Get("watch") == "true"; {
+	// These are as long as a real API server's, since a site at rest gets little else.
+	w.Header().Set("Audit-Id", string(uuid.NewUUID()))
+	w.Header().Set("Cache-Control", "no-cache, private")
+	w.Header().Set("X-Kubernetes-Pf-Flowschema-Uid", flowSchema)
+	w.Header().Set("X-Kubernetes-Pf-Prioritylevel-Uid", priorityLevel)
+	switch {
 	case r.Method == http.MethodConnect:
 		s.tunnel(w, r)
 	case strings.HasSuffix(r.URL.Path, "/exec"):
 		s.exec(w, r)
-	case snapshots && watches:
-		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
-		_ = http.NewResponseController(w).Flush()
-		<-r.Context().Done()
-	case snapshots:
+	case r.URL.Query().Get("watch") == "true":
+		s.watch(w, r)
+	case strings.HasSuffix(r.URL.Path, "/etcdsnapshotfiles"):
 		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
 		_, _ = io.WriteString(w, strings.ReplaceAll(snapshotFiles, "SITE", s.name))
-	case watches:
-		s.watchNodes(w, r)
 	default:
 		body, _ := io.ReadAll(r.Body)
 		sent, _ := runtime.Decode(scheme.Codecs.UniversalDeserializer(), body)
 		if object := s.answer(r, sent); object == nil {
 			http.NotFound(w, r)
 		} else {
-			encoder, _ := codecFor(w, r)
-			_ = encoder.Encode(object, w)
+			_ = encoderFor(w, r).Encode(object, w)
 		}
 	}
 }
@@ -80,11 +82,13 @@ func (s *site) answer(r *http.Request, sent runtime.Object) runtime.Object {
 	}
 	switch {
 	case name == "nodes":
-		list := &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: fmt.Sprint(s.revision)}}
+		list := &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: fmt.Sprint(revision())}}
 		for _, h := range s.hostsThat(func(h *host) bool { return h.server || !r.URL.Query().Has("labelSelector") }) {
 			list.Items = append(list.Items, h.node)
 		}
 		return list
+	case name == "leases" && r.URL.Query().Has("fieldSelector"):
+		return apiServerLeases(0)
 	case name == "leases":
 		return apiServerLeases(len(s.hostsThat(isServer)))
 	case name == "daemonsets":
@@ -133,29 +137,19 @@ func (s *site) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *site) watchNodes(w http.ResponseWriter, r *http.Request) {
-	encoder, codec := codecFor(w, r)
-	events := restwatch.NewEncoder(streaming.NewEncoder(codec.StreamSerializer.NewFrameWriter(w), codec.StreamSerializer.Serializer), encoder)
-	changes := make(chan watch.Event, mostHosts)
-	s.mutex.Lock()
-	if r.URL.Query().Get("resourceVersion") != fmt.Sprint(s.revision) {
-		for _, h := range s.hostsThat(isServer) {
-			changes <- watch.Event{Type: watch.Modified, Object: new(h.node)}
-		}
-	}
-	s.watchers, s.watched = append(s.watchers, changes), time.Now()
-	s.mutex.Unlock()
-	defer func() {
+// watch has an event only for the API servers' endpoints, once a server has come or gone.
+func (s *site) watch(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+	_ = http.NewResponseController(w).Flush()
+	var changed <-chan struct{}
+	if strings.HasSuffix(r.URL.Path, "/endpointslices") {
 		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.watchers = slices.DeleteFunc(s.watchers, func(other chan watch.Event) bool { return other == changes })
-	}()
-	for http.NewResponseController(w).Flush() == nil {
-		select {
-		case change := <-changes:
-			_ = events.Encode(&change)
-		case <-r.Context().Done():
-			return
-		}
+		changed, s.watched = s.serversChanged, time.Now()
+		s.mutex.Unlock()
+	}
+	select {
+	case <-changed:
+		_, _ = io.WriteString(w, `{"type":"MODIFIED","object":{}}`)
+	case <-r.Context().Done():
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	// editPause is between one edit and the next, whose cluster's work then overlaps with that of a few earlier ones.
-	editPause = 3 * time.Second
+	editPause = 2 * time.Second
 	// upgradesAtOnce is how many sites are upgraded together.
 	upgradesAtOnce = 100
 )

@@ -56,24 +56,15 @@ func startFleet(ctx context.Context, bed *testbed.Bed, g *gateway, size int) (*f
 	f := &fleet{running: ctx, live: bed.Client, gateway: g, byName: map[string]*site{}, controls: serveControls()}
 	f.etcd = serveEtcd(&f.requests)
 	for i := range size {
-		s := &site{fleet: f, name: fmt.Sprintf("site-%05d", i), port: firstPort + i, linked: i%3 == 0}
+		s := &site{fleet: f, name: fmt.Sprintf("site-%05d", i), port: firstPort + i, linked: i%3 == 0, serversChanged: make(chan struct{})}
 		if err := s.listen(ctx); err != nil {
 			return nil, err
 		}
 		f.sites, f.byName[s.name] = append(f.sites, s), s
 	}
-	go f.reportNodes(ctx)
 	return f, errors.Join(f.startCore(ctx, bed.Config), f.live.Create(ctx, &corev1.Secret{ObjectMeta: named(s3Secret), StringData: map[string]string{
 		"etcd-s3-endpoint": "s3.invalid", "etcd-s3-bucket": bucket, "etcd-s3-access-key": "access", "etcd-s3-secret-key": "secret",
 	}}))
-}
-
-// reportNodes updates each server's Node every five minutes, as a kubelet does.
-func (f *fleet) reportNodes(ctx context.Context) {
-	began, pause := time.Now(), 5*time.Minute/time.Duration(servers*len(f.sites))
-	for i := 0; sleep(ctx, time.Until(began.Add(time.Duration(i)*pause))) == nil; i++ {
-		f.sites[i%len(f.sites)].report(i / len(f.sites) % servers)
-	}
 }
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }

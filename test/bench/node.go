@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/remotecommand"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
@@ -58,7 +57,7 @@ func (h *host) run(ctx context.Context, stdin io.Reader, command string) nodepla
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.node.Status.NodeInfo.KubeletVersion = running.version
-	h.publish(watch.Modified)
+	h.publish()
 	return nodeplan.Result{State: nodeplan.Succeeded, Restarted: true}
 }
 

@@ -72,10 +72,10 @@ func newNode(machine *clusterv1.Machine, address string, server bool) corev1.Nod
 
 // apiServerLeases are renewed every ten seconds.
 func apiServerLeases(servers int) *coordinationv1.LeaseList {
-	list := &coordinationv1.LeaseList{}
+	list := &coordinationv1.LeaseList{ListMeta: metav1.ListMeta{ResourceVersion: fmt.Sprint(revision())}, Items: []coordinationv1.Lease{}}
 	for range servers {
 		list.Items = append(list.Items, coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
-			Name: "apiserver-" + strings.Repeat("a", 26), ResourceVersion: fmt.Sprint(time.Now().Unix() / 10), ManagedFields: leaseFields,
+			Name: "apiserver-" + strings.Repeat("a", 26), ResourceVersion: fmt.Sprint(revision() / 40 * 40), ManagedFields: leaseFields,
 		}})
 	}
 	return list

@@ -19,6 +19,10 @@ import (
 // newcomers is how many clusters are brought up beside the seeded ones.
 const newcomers = 15
 
+// wholeCopies is how many seeded clusters keep their managed fields, which is more than are ever edited.
+// The managers drop those on arrival, but with them the API server would not fit on a small machine.
+const wholeCopies = 300
+
 // bench is one run, with one size of fleet.
 type bench struct {
 	*fleet
@@ -27,6 +31,7 @@ type bench struct {
 	storage *clientv3.Client
 	// online and offline split the fleet. untouched holds those online sites that no edit has been made to.
 	online, offline, untouched []*site
+	wentOffline                time.Time
 }
 
 func measure(ctx context.Context, size int) (_ figures, err error) {
@@ -62,7 +67,7 @@ func measure(ctx context.Context, size int) (_ figures, err error) {
 		run  func(context.Context) error
 	}{
 		{"making the originals", b.makeOriginals}, {"seeding", b.seed}, {"bringing up", b.bringUp}, {"editing", b.reactCalmly}, {"going offline", b.goOffline},
-		{"idling", b.rest}, {"editing beside offline sites", b.reactBesideOffline}, {"restarting", b.restart}, {"upgrading", b.upgrade},
+		{"editing beside offline sites", b.reactBesideOffline}, {"idling", b.rest}, {"restarting", b.restart}, {"upgrading", b.upgrade},
 	} {
 		log.Printf("%d clusters: %s", size, phase.name)
 		if err := errors.Join(phase.run(ctx), b.notePeaks()); err != nil {
@@ -126,7 +131,7 @@ func (b *bench) seed(ctx context.Context) error {
 		if i < 2 {
 			originals[s.linked], err = readOriginal(ctx, b.storage, s)
 		} else {
-			err = originals[s.linked].copyTo(ctx, b.storage, s)
+			err = originals[s.linked].copyTo(ctx, b.storage, s, i < wholeCopies)
 		}
 		if err != nil {
 			return err
@@ -170,17 +175,20 @@ func (b *bench) bringUp(ctx context.Context) error {
 }
 
 func (b *bench) goOffline(ctx context.Context) error {
-	began := time.Now()
+	b.wentOffline = time.Now()
 	for _, s := range b.offline {
 		s.uplink.offline.Store(true)
 	}
 	err := await(ctx, b.offline, func(s *site, ctx context.Context) bool { return !s.isAvailable(ctx) })
-	b.NoticeSeconds = time.Since(began).Seconds()
-	// After five minutes, a silence counts as lasting, and its condition changes for the last time.
-	return errors.Join(err, sleep(ctx, time.Until(began.Add(*settling))), await(ctx, b.online, (*site).isSettled))
+	b.NoticeSeconds = time.Since(b.wentOffline).Seconds()
+	return err
 }
 
 func (b *bench) rest(ctx context.Context) error {
+	// After five minutes, a silence counts as lasting, and its condition changes for the last time.
+	if err := errors.Join(sleep(ctx, time.Until(b.wentOffline.Add(*settling))), await(ctx, b.online, (*site).isSettled)); err != nil {
+		return err
+	}
 	before, bytes := b.requests.Load(), map[*site]int64{}
 	for _, s := range b.untouched {
 		bytes[s] = s.uplink.bytes.Load()
@@ -209,7 +217,7 @@ func mean(values []float64) (mean float64) {
 	return mean
 }
 
-// restart ends when every online cluster's etcd has been asked and its Nodes are watched again.
+// restart ends when every online cluster's etcd has been asked and it is watched again.
 // One cluster has been scaled up just before the managers stopped.
 func (b *bench) restart(ctx context.Context) error {
 	busy := b.untouched[len(b.untouched)-1]

@@ -43,6 +43,16 @@ type figures struct {
 
 // labFigures come from real k3s.
 type labFigures struct {
+	CreateOverFloor           float64 `json:"createOverFloor" most:"1.3"`
+	ReplaceOverFloor          float64 `json:"replaceOverFloor" most:"1.3"`
+	ScaleDownOverFloorSeconds float64 `json:"scaleDownOverFloorSeconds" most:"20"`
+	InPlaceOverFloor          float64 `json:"inPlaceOverFloor" most:"1.3"`
+
+	FloorCreateSeconds   float64 `json:"floorCreateSeconds"`
+	FloorReplaceSeconds  float64 `json:"floorReplaceSeconds"`
+	FloorRemovalSeconds  float64 `json:"floorRemovalSeconds"`
+	FloorRestartsSeconds float64 `json:"floorRestartsSeconds"`
+
 	OwnWaitShare     float64 `json:"ownWaitShare" most:"0.1"`
 	CreateSeconds    float64 `json:"createSeconds"`
 	RollSeconds      float64 `json:"rollSeconds"`

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +48,9 @@ func openStorage(bed *testbed.Bed) (*clientv3.Client, error) {
 type original struct {
 	*site
 	// objects has each as JSON by its key, but for the Secrets, whose data is encoded.
-	objects  map[string]string
+	objects map[string]string
+	// bare has the same without their managed fields.
+	bare     map[string]string
 	secrets  map[string]*corev1.Secret
 	machines []clusterv1.Machine
 	uids     []string
@@ -59,7 +62,7 @@ var (
 )
 
 func readOriginal(ctx context.Context, storage *clientv3.Client, s *site) (*original, error) {
-	o := &original{site: s, objects: map[string]string{}, secrets: map[string]*corev1.Secret{}}
+	o := &original{site: s, objects: map[string]string{}, bare: map[string]string{}, secrets: map[string]*corev1.Secret{}}
 	stored, err := storage.Get(ctx, "/registry/", clientv3.WithPrefix())
 	if err != nil {
 		return nil, err
@@ -89,6 +92,11 @@ func readOriginal(ctx context.Context, storage *clientv3.Client, s *site) (*orig
 				return nil, err
 			}
 		}
+		bare, err := jsonpatch.MergePatch([]byte(o.objects[key]), []byte(`{"metadata": {"managedFields": null}}`))
+		if err != nil {
+			return nil, err
+		}
+		o.bare[key] = string(bare)
 		for _, match := range uidField.FindAllSubmatch(value, -1) {
 			o.uids = append(o.uids, string(match[1]))
 		}
@@ -97,7 +105,7 @@ func readOriginal(ctx context.Context, storage *clientv3.Client, s *site) (*orig
 }
 
 // copyTo stores the objects of another site.
-func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site) error {
+func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site, whole bool) error {
 	s.authorities, s.s3Secret = o.authorities, o.s3Secret.DeepCopy()
 	if s.linked {
 		s.seed = link.Seed(rand.Text() + rand.Text())[:link.SeedSize]
@@ -108,6 +116,9 @@ func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site
 	}
 	var puts []clientv3.Op
 	for key, value := range o.objects {
+		if !whole {
+			value = o.bare[key]
+		}
 		if secret := o.secrets[key].DeepCopy(); secret != nil {
 			var errs []error
 			for name, data := range secret.Data {

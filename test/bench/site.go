@@ -14,7 +14,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 
@@ -36,12 +35,12 @@ type site struct {
 	hosts       []*host
 	lastID      uint64
 	leader      uint64
-	revision    int
 	s3Secret    *corev1.Secret
 	pod         *corev1.Pod
 	seed        link.Seed
-	watchers    []chan watch.Event
-	// watched and asked are when its Nodes' watch began and its etcd was last read.
+	// serversChanged is closed, and made anew, when a server comes, goes or restarts.
+	serversChanged chan struct{}
+	// watched and asked are when the watch of its servers began and its etcd was last read.
 	watched, asked time.Time
 	// reacted gets the time of the next step of this kind.
 	awaited step
@@ -118,7 +117,7 @@ func (s *site) boot(ctx context.Context, machine *clusterv1.Machine) (_ *host, e
 		s.leader = h.id
 	}
 	s.hosts = append(s.hosts, h)
-	h.publish(watch.Added)
+	h.publish()
 	s.note(serverBooted)
 	return h, nil
 }
@@ -128,7 +127,7 @@ func (s *site) destroy(machine string) {
 	defer s.mutex.Unlock()
 	if h := s.hostNamed(machine); h != nil {
 		s.hosts = slices.DeleteFunc(s.hosts, func(other *host) bool { return other == h })
-		if h.publish(watch.Deleted); h.unlink != nil {
+		if h.publish(); h.unlink != nil {
 			h.unlink()
 		}
 	}
@@ -148,26 +147,11 @@ func (s *site) hostsThat(fits func(*host) bool) []*host {
 
 func isServer(h *host) bool { return h.server }
 
-// publish tells the watches, which are all of the servers.
-func (h *host) publish(change watch.EventType) {
-	h.revision++
-	h.node.ResourceVersion = fmt.Sprint(h.revision)
-	if !h.server {
-		return
-	}
-	for _, watcher := range h.watchers {
-		select {
-		case watcher <- watch.Event{Type: change, Object: new(h.node)}:
-		default: // Its client has stopped reading.
-		}
-	}
-}
-
-func (s *site) report(server int) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if all := s.hostsThat(isServer); server < len(all) {
-		all[server].publish(watch.Modified)
+// publish tells the watch of the servers.
+func (h *host) publish() {
+	if h.server {
+		close(h.serversChanged)
+		h.serversChanged = make(chan struct{})
 	}
 }
 

@@ -2,11 +2,7 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,19 +14,6 @@ import (
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
-
-// paceFigures holds those of all the pace specs that have run.
-var paceFigures = map[string]float64{}
-
-func writePace(figures map[string]float64) {
-	GinkgoHelper()
-	maps.Copy(paceFigures, figures)
-	encoded, err := json.Marshal(paceFigures)
-	Expect(err).NotTo(HaveOccurred())
-	By(string(encoded))
-	Expect(os.MkdirAll(*artifacts, 0o755)).To(Succeed())
-	Expect(os.WriteFile(filepath.Join(*artifacts, "pace.json"), encoded, 0o644)).To(Succeed())
-}
 
 // timeAway gives the longest time for which a server takes no write during some work. It asks ten times a second, past the load balancer.
 func (c *cluster) timeAway(ctx context.Context, server host, work func()) time.Duration {
@@ -55,7 +38,7 @@ func (c *cluster) timeAway(ctx context.Context, server host, work func()) time.D
 	return <-away
 }
 
-// These are measurements for `make bench`. They judge no figure.
+// This is a measurement for `make bench`. It judges no figure.
 var _ = Describe("The pace of an upgrade in place", Label("pace", "pace-in-place"), func() {
 	It("is measured on one server, beside bare restarts", func(ctx context.Context) {
 		_, url := startMirror(ctx)
@@ -78,30 +61,5 @@ var _ = Describe("The pace of an upgrade in place", Label("pace", "pace-in-place
 		By(fmt.Sprint("bare restarts: ", bare))
 		slices.Sort(bare)
 		writePace(map[string]float64{"restartAwaySeconds": bare[1].Seconds(), "upgradeAwaySeconds": upgrade.Seconds(), "upgradeAwayRatio": upgrade.Seconds() / bare[1].Seconds()})
-	})
-
-	It("is measured on three servers, beside their replacement", func(ctx context.Context) {
-		_, url := startMirror(ctx)
-		c := createCluster(ctx, "upgrade", clusterOptions{servers: 3, editControlPlane: inPlace})
-		c.waitUntilReady(ctx, 3, 0)
-		timed := func(change func(*controlplanev1.KThreesControlPlaneSpec)) float64 {
-			began := time.Now()
-			c.edit(ctx, change)
-			Eventually(ctx, func(g Gomega) string { return c.settled(ctx, g).Reason }).WithPolling(200 * time.Millisecond).WithTimeout(longWait).Should(Equal("Settled"))
-			return time.Since(began).Seconds()
-		}
-		upgrade := timed(func(spec *controlplanev1.KThreesControlPlaneSpec) {
-			spec.Version = lab.nextVersion
-			downloadFrom(url)(&spec.KThreesConfigSpec)
-		})
-		c.expectKubelets(ctx, lab.nextVersion, 110)
-
-		old, template := c.serverNames(ctx, Default), c.newMachineTemplate(ctx, "-next", nodeImage(ctx, lab.nextVersion))
-		replace := timed(func(spec *controlplanev1.KThreesControlPlaneSpec) {
-			spec.Rollout.Strategy.Type, spec.MachineTemplate.Spec.InfrastructureRef.Name = controlplanev1.RollingUpdateStrategy, template
-			spec.KThreesConfigSpec.AgentConfig.AirGapped, spec.KThreesConfigSpec.Install.ArtifactURL = new(true), ""
-		})
-		c.waitFor(ctx, outcome{servers: 3, most: 3, gone: old})
-		writePace(map[string]float64{"upgradeInPlaceSeconds": upgrade, "upgradeByReplacementSeconds": replace, "upgradeInPlaceRatio": upgrade / replace})
 	})
 })

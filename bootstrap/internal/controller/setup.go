@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -11,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/internal/caching"
 	"github.com/kthrees/cluster-api-k3s/internal/records"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
@@ -68,7 +67,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 		return err
 	}
 	// The config's own resync is enough.
-	noResync := builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})
+	noResync := builder.WithPredicates(caching.Changes)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&bootstrapv1.KThreesConfig{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(r.configsOfOwner), noResync).
@@ -91,20 +90,13 @@ func secretsOf(obj client.Object) []string {
 	return names
 }
 
-// clustersOfSecret gives each cluster whose configs would all read a Secret of this name. A pool's user data follows each step of a rotation.
-func clustersOfSecret(name string) (clusters []string) {
-	for _, purpose := range append(credentials.Purposes(), records.ProcedureRecord, records.LinkRecord) {
-		if cluster, found := strings.CutSuffix(name, credentials.SecretName("", purpose)); found {
-			clusters = append(clusters, cluster)
-		}
-	}
-	return clusters
-}
+// sharedSecrets are those that all of a cluster's configs read. A pool's user data follows each step of a rotation.
+var sharedSecrets = append(credentials.Purposes(), records.ProcedureRecord, records.LinkRecord)
 
 // configsOfSecret goes by a Secret's name where it can, since an index of what every config reads would take a fifth of the memory.
 func (r *reconciler) configsOfSecret(ctx context.Context, secret client.Object) []ctrl.Request {
 	requests := r.configs(ctx, secret.GetNamespace(), secretIndex, secret.GetName())
-	for _, cluster := range clustersOfSecret(secret.GetName()) {
+	for _, cluster := range records.ClustersOfSecret(secret.GetName(), sharedSecrets) {
 		requests = append(requests, r.configs(ctx, secret.GetNamespace(), manager.ClusterIndex, cluster)...)
 	}
 	if key := client.ObjectKeyFromObject(secret); r.client.Get(ctx, key, &bootstrapv1.KThreesConfig{}, client.UnsafeDisableDeepCopy) == nil {

@@ -71,6 +71,7 @@ func (a *Actor) Step(ctx context.Context, o *observe.Observation, d *decision.De
 	case plan.DisarmAlarm:
 		err = target.DisarmAlarm(ctx, d.State.Etcd, action.Alarm)
 	case plan.ReleaseHook:
+		s.releaseLeases(target, d.StaleLeaseHolders(action.Machine))
 		err = s.releaseHook(ctx, s.Server(action.Machine))
 	case plan.DeleteAll:
 		err = s.deleteAll(ctx, d.State.Restore != nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/jobs"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -29,6 +30,15 @@ func (s scope) removeMember(ctx context.Context, target workload.Target, etcd pl
 		}
 	}
 	return target.RemoveMember(ctx, etcd, action.Member)
+}
+
+// releaseLeases is tried once, in the background. If it fails, the Leases run out by themselves.
+func (s scope) releaseLeases(target workload.Target, holders []string) {
+	if len(holders) > 0 {
+		s.Jobs.Run(s.request, jobs.Slot("release Leases"), holders[0], func(ctx context.Context) jobs.Outcome {
+			return jobs.Outcome{Err: target.ReleaseLeases(ctx, holders)}
+		})
+	}
 }
 
 // markEvicted comes before the removal, so that after a restart the removal goes on and the Machine's state can be explained.

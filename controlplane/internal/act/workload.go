@@ -20,7 +20,10 @@ import (
 // deliveryFailedReason is explained in docs/conditions.md.
 const deliveryFailedReason = "DeliveryFailed"
 
-const readingSlot jobs.Slot = "read workers' certificates"
+const (
+	readingSlot   jobs.Slot = "read workers' certificates"
+	promotionSlot jobs.Slot = "promote a learner"
+)
 
 func deliverySlot(name string) jobs.Slot { return jobs.Slot("deliver " + name) }
 
@@ -37,6 +40,11 @@ func (a *Actor) WorkloadUpkeep(o *observe.Observation, d *decision.Decision, tar
 	for _, name := range upkeep.Deliver {
 		data := o.Deliveries[name]
 		ensure(deliverySlot(name), o.Facts.Deliveries[name], func(ctx context.Context) error { return target.DeliverSecret(ctx, name, data) })
+	}
+	if learner, etcd := upkeep.Promote, d.State.Etcd; learner != nil {
+		ensure(promotionSlot, learner.Name, func(ctx context.Context) error { return target.PromoteLearner(ctx, etcd, *learner) })
+	} else {
+		a.Jobs.Cancel(request, promotionSlot)
 	}
 	if upkeep.RetireEtcdProxy {
 		ensure("delete etcd-proxy", "", target.DeleteEtcdProxy)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,9 +15,11 @@ import (
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/metrics"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
@@ -37,6 +40,8 @@ type reconciler struct {
 	*act.Actor
 	cached, live observe.Observer
 	filter       manager.WatchFilter
+	// preloaded is true once the fleet's Secrets have been read in bulk, or that has failed.
+	preloaded atomic.Bool
 	// memories maps a ctrl.Request to its *memory.
 	memories sync.Map
 }
@@ -94,6 +99,9 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request, from o
 	}
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+	if !r.preloaded.Load() && !showsWork(controlPlane) {
+		return ctrl.Result{RequeueAfter: preloadPause, Priority: new(handler.LowPriority)}, nil
 	}
 	// The helper for Paused moves the condition's generation in memory only, and leaves that write to the status.
 	stored := controlPlane.DeepCopy()
@@ -166,6 +174,9 @@ func (r *reconciler) run(ctx context.Context, request ctrl.Request, cached *roun
 		return pause, m.upkeepErr
 	}
 
+	if cached.target != nil {
+		r.Prober.Prepare(request, *cached.target)
+	}
 	live, err := r.lookAgain(ctx, request)
 	if live == nil {
 		return 0, err
@@ -202,4 +213,5 @@ func (r *reconciler) forget(request ctrl.Request) {
 	r.Prober.Forget(request)
 	r.Jobs.Forget(request)
 	r.memories.Delete(request)
+	metrics.ForgetDatabases(request.NamespacedName)
 }

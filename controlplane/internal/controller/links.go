@@ -26,7 +26,7 @@ func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
 					r.Prober.Expire(request)
 				}
 				// A manager that starts hears of every link, which is no news.
-				if latest == nil {
+				if change.Known {
 					addWithPriority(queue, request, handler.LowPriority)
 				} else {
 					queue.Add(request)

@@ -15,7 +15,8 @@ const (
 	pollChanging = 2 * time.Second
 	pollWaiting  = 10 * time.Second
 	pollSilent   = time.Minute
-	pollResting  = 5 * time.Minute
+	pollWary     = 5 * time.Minute
+	pollResting  = time.Hour
 	// changeWindow is how long after a Machine was made or deleted a change counts as running.
 	changeWindow = 15 * time.Minute
 )
@@ -60,7 +61,7 @@ func (r *round) pollInterval() time.Duration {
 	case !resting && r.Action.Expected && r.Updates.Next.Kind != plan.Rest && !r.Updates.Next.Idle && r.State.APIAnswers:
 		return pollChanging
 	case resting && !slices.ContainsFunc(r.AwaitingNodes(), recent) && r.allDelivered():
-		return pollResting
+		return r.restingInterval()
 	case !resting && r.Procedure.Latest != nil && r.Procedure.Latest.AwaitsReset():
 		return pollWaiting
 	case !resting && (r.Restoring || r.Procedure.Next.Kind != plan.Rest) && r.Action.Expected:
@@ -73,6 +74,15 @@ func (r *round) pollInterval() time.Duration {
 		return pollSilent
 	}
 	return pollWaiting
+}
+
+// restingInterval is shorter while something may change that the cluster watcher would not see.
+func (r *round) restingInterval() time.Duration {
+	fillsUp := func(m plan.Member) bool { return m.Database.Quota > 0 && m.Database.Size > m.Database.Quota/2 }
+	if r.Action.Kind != plan.Rest || len(r.AwaitingNodes()) > 0 || r.Probe.FallbackCause != "" || slices.ContainsFunc(r.State.Etcd.Members, fillsUp) {
+		return pollWary
+	}
+	return pollResting
 }
 
 func (r *round) allDelivered() bool {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -19,6 +20,10 @@ func TestEtcdIsPolledQuicklyOnlyWhileAMemberCanComeOrGo(t *testing.T) {
 		m.Spec.Bootstrap.DataSecretName = userData
 		return m
 	}
+	withNode := func(m *clusterv1.Machine) *clusterv1.Machine {
+		m.Status.Conditions = []metav1.Condition{{Type: controlplanev1.MachineNodeUsableCondition, Status: metav1.ConditionTrue}}
+		return m
+	}
 	old, booting, withoutData, leaving := machine(time.Hour, new("a")), machine(time.Minute, new("b")), machine(time.Minute, nil), machine(time.Hour, new("c"))
 	leaving.DeletionTimestamp = new(metav1.NewTime(now))
 	for name, c := range map[string]struct {
@@ -26,7 +31,8 @@ func TestEtcdIsPolledQuicklyOnlyWhileAMemberCanComeOrGo(t *testing.T) {
 		machines []*clusterv1.Machine
 		want     time.Duration
 	}{
-		"at rest":                          {plan.Rest, []*clusterv1.Machine{old}, pollResting},
+		"at rest":                          {plan.Rest, []*clusterv1.Machine{withNode(old.DeepCopy())}, pollResting},
+		"a Node has long been missing":     {plan.Rest, []*clusterv1.Machine{old}, pollWary},
 		"in a long wait":                   {plan.Wait, []*clusterv1.Machine{old}, pollWaiting},
 		"a server boots":                   {plan.Wait, []*clusterv1.Machine{old, booting}, pollChanging},
 		"the next server has no user data": {plan.Wait, []*clusterv1.Machine{booting, withoutData}, pollSilent},
@@ -35,5 +41,13 @@ func TestEtcdIsPolledQuicklyOnlyWhileAMemberCanComeOrGo(t *testing.T) {
 		o := &round{Observation: &observe.Observation{Servers: c.machines}}
 		o.Action.Kind, o.State.Now = c.action, now
 		NewWithT(t).Expect(o.pollInterval()).To(Equal(c.want), name)
+	}
+}
+
+func TestADatabaseThatFillsUpIsProbedMoreOften(t *testing.T) {
+	for size, want := range map[int64]time.Duration{1000: pollResting, 1001: pollWary} {
+		o := &round{Observation: &observe.Observation{}}
+		o.Action.Kind, o.State.Etcd.Members = plan.Rest, []plan.Member{{Database: plan.Database{Size: size, Quota: 2000}}}
+		NewWithT(t).Expect(o.pollInterval()).To(Equal(want))
 	}
 }

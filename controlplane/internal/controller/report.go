@@ -46,7 +46,7 @@ func (r *reconciler) report(ctx context.Context, request ctrl.Request, round *ro
 		r.Recorder.Eventf(round.ControlPlane, nil, corev1.EventTypeWarning, why.Reason, string(plan.Wait), "%.1000s", why.Message)
 	}
 
-	metrics.NoteDatabases(request.NamespacedName, round.State.Etcd.Members, round.Probe.Finished)
+	metrics.NoteDatabases(request.NamespacedName, round.State.Etcd.Members)
 	facts := r.statusFacts(request, &shown)
 	facts.UpkeepErr = upkeepErr
 	var errs []error

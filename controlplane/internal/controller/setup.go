@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +27,8 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
+	"github.com/kthrees/cluster-api-k3s/internal/caching"
+	"github.com/kthrees/cluster-api-k3s/internal/records"
 	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
@@ -48,6 +52,8 @@ const (
 	// These indexes find the control planes that read an object.
 	secretIndex    = "secret"
 	configMapIndex = "configMap"
+	// ownerIndex finds the control plane of a Cluster, and so the reader of its own Secrets.
+	ownerIndex = "owner"
 )
 
 // Setup adds the KThreesControlPlane controller to a manager. nodePrograms is the directory that holds kthrees-node.
@@ -79,6 +85,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 		manager.IndexByCluster(ctx, mgr, &bootstrapv1.KThreesConfig{}),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, secretIndex, sourcesOfConfig(k3sconfig.SecretKind)),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, configMapIndex, sourcesOfConfig(k3sconfig.ConfigMapKind)),
+		mgr.Add(r.preloader(options.Namespace(), secrets, inputs)),
+		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, ownerIndex, ownerOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, secretIndex, secretsOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, configMapIndex, configMapsOf),
 	); err != nil {
@@ -100,12 +108,13 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 		UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() },
 	}
 	// The control plane's own resync is enough, and a Secret's would make the whole fleet probe at once.
-	noResync := builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})
+	noResync := builder.WithPredicates(caching.Changes)
 	byClusterLabel := handler.EnqueueRequestsFromMapFunc(r.controlPlaneOfMember)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&controlplanev1.KThreesControlPlane{}).
 		Watches(&controlplanev1.KThreesControlPlane{}, handler.Funcs{CreateFunc: queueWorkFirst}).
-		Watches(&clusterv1.Machine{}, byClusterLabel, builder.WithPredicates(ofInterest, predicate.ResourceVersionChangedPredicate{})).
+		Watches(&clusterv1.Machine{}, byClusterLabel, builder.WithPredicates(ofInterest, caching.Changes)).
+		Watches(&clusterv1.Machine{}, handler.Funcs{UpdateFunc: r.probeOnNodeChange}, builder.WithPredicates(ofServers)).
 		Watches(&bootstrapv1.KThreesConfig{}, byClusterLabel, builder.WithPredicates(ofServers, edited)).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOf), noResync).
 		Watches(manager.Metadata(k3sconfig.SecretKind), handler.EnqueueRequestsFromMapFunc(r.readersOf(secretIndex)), noResync).
@@ -121,6 +130,19 @@ func concernsUpdates(e event.UpdateEvent) bool {
 	was, wasMachine := e.ObjectOld.(*clusterv1.Machine)
 	is, isMachine := e.ObjectNew.(*clusterv1.Machine)
 	return wasMachine && isMachine && (!maps.Equal(was.Annotations, is.Annotations) || observe.IsHeardFrom(was) != observe.IsHeardFrom(is))
+}
+
+// probeOnNodeChange relies on Cluster API's watch of the Nodes. A second one would cost a site megabytes a day.
+func (r *reconciler) probeOnNodeChange(ctx context.Context, e event.UpdateEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+	was, wasMachine := e.ObjectOld.(*clusterv1.Machine)
+	is, isMachine := e.ObjectNew.(*clusterv1.Machine)
+	if !wasMachine || !isMachine || conditions.GetReason(was, clusterv1.MachineNodeReadyCondition) == conditions.GetReason(is, clusterv1.MachineNodeReadyCondition) {
+		return
+	}
+	for _, request := range r.controlPlaneOfMember(ctx, is) {
+		r.Prober.Expire(request)
+		queue.Add(request)
+	}
 }
 
 func controlPlaneOf(_ context.Context, obj client.Object) []ctrl.Request {
@@ -145,13 +167,21 @@ func (r *reconciler) controlPlaneOfMember(ctx context.Context, obj client.Object
 	return controlPlaneOf(ctx, cluster)
 }
 
+func ownerOf(obj client.Object) []string {
+	controlPlane, ok := obj.(*controlplanev1.KThreesControlPlane)
+	if !ok {
+		return nil
+	}
+	return []string{observe.ClusterNameOf(controlPlane)}
+}
+
 func secretsOf(obj client.Object) []string {
 	controlPlane, ok := obj.(*controlplanev1.KThreesControlPlane)
 	if !ok {
 		return nil
 	}
 	config := &controlPlane.Spec.KThreesConfigSpec
-	return slices.Concat(sources.Names(config, k3sconfig.SecretKind), observe.SecretNames(controlPlane),
+	return slices.Concat(sources.Names(config, k3sconfig.SecretKind),
 		[]string{cloudconfig.SourceName(controlPlane.Spec.CloudConfig), ptr.Deref(config.ServerConfig.EtcdSnapshots.S3, bootstrapv1.SnapshotS3{}).SecretName,
 			ptr.Deref(controlPlane.Spec.Kubeconfig, controlplanev1.Kubeconfig{}).ProxySecretName})
 }
@@ -174,9 +204,20 @@ func sourcesOfConfig(kind string) client.IndexerFunc {
 	}
 }
 
+// ownersOfSecret goes by its name, since an index of every cluster's own Secrets would take much memory.
+func (r *reconciler) ownersOfSecret(ctx context.Context, secret client.Object) (requests []ctrl.Request) {
+	for _, cluster := range records.ClustersOfSecret(secret.GetName(), records.Purposes()) {
+		requests = append(requests, manager.Requests(ctx, r.Client, &controlplanev1.KThreesControlPlaneList{}, secret.GetNamespace(), ownerIndex, cluster)...)
+	}
+	return requests
+}
+
 func (r *reconciler) readersOf(index string) handler.MapFunc {
 	return func(ctx context.Context, source client.Object) []ctrl.Request {
 		requests := manager.Requests(ctx, r.Client, &controlplanev1.KThreesControlPlaneList{}, source.GetNamespace(), index, source.GetName())
+		if index == secretIndex {
+			requests = append(requests, r.ownersOfSecret(ctx, source)...)
+		}
 		for _, request := range requests {
 			r.Prober.Expire(request) // The last probe may have used other credentials.
 		}

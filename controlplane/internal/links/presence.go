@@ -48,6 +48,8 @@ type heldLink struct {
 type Change struct {
 	Machine types.NamespacedName
 	Up      bool
+	// Known is true while a replica tells of the links that it had before it was followed, and when it has done so.
+	Known bool
 }
 
 // Node is how one Machine's link stands.
@@ -180,7 +182,7 @@ func (p *Presence) note(r *replica, event link.Event) []Change {
 	switch {
 	case event.Synced:
 		r.synced, p.since = true, time.Now()
-		return []Change{{}}
+		return []Change{{Known: true}}
 	case event.Machine == "":
 		maps.DeleteFunc(p.lost, func(_ types.NamespacedName, at time.Time) bool { return time.Since(at) > rememberedLoss })
 		return nil
@@ -194,7 +196,7 @@ func (p *Presence) note(r *replica, event link.Event) []Change {
 		delete(r.links, machine)
 		p.lost[machine] = time.Now()
 	}
-	return []Change{{machine, p.of(machine).Up}}
+	return []Change{{Machine: machine, Up: p.of(machine).Up, Known: !r.synced}}
 }
 
 func (p *Presence) forget(r *replica) []Change {

@@ -23,8 +23,8 @@ func TestALinkThatAReplicaHasYetToMissHidesNoOther(t *testing.T) {
 	hear("present", true)
 	hear("left", true)
 	g.Expect(p.Of(machine).Revision).To(Equal("left"))
-	g.Expect(hear("left", false)).To(Equal([]Change{{machine, true}}))
+	g.Expect(hear("left", false)).To(Equal([]Change{{Machine: machine, Up: true, Known: true}}))
 	g.Expect(p.Of(machine)).To(Equal(Node{Up: true, Revision: "present"}))
-	g.Expect(hear("present", false)).To(Equal([]Change{{machine, false}}))
+	g.Expect(hear("present", false)).To(Equal([]Change{{Machine: machine, Known: true}}))
 	g.Expect(p.Of(machine).Lost).NotTo(BeZero())
 }

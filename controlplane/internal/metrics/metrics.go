@@ -84,7 +84,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), append([]string{cluster.Namespace, cluster.Name}, labels...)...)
 			}
 			collect(controlPlane, gauge)
-			for _, member := range probed[client.ObjectKeyFromObject(controlPlane)].members {
+			for _, member := range probed[client.ObjectKeyFromObject(controlPlane)] {
 				gauge(databaseSize, member.Database.Size, member.Machine)
 				gauge(databaseInUse, member.Database.InUse, member.Machine)
 				if member.Database.Quota > 0 {

@@ -37,7 +37,8 @@ func (v Observer) observeNewServer(ctx context.Context, o *Observation) error {
 	f.Failures.Name = err
 	v.observeTemplates(ctx, o)
 
-	if _, restoring := f.Restores(); !f.MayCreate(restoring) {
+	_, restoring := f.Restores()
+	if !f.MayCreate(restoring) {
 		return nil
 	}
 	if f.Failures.Source == nil {
@@ -46,7 +47,7 @@ func (v Observer) observeNewServer(ctx context.Context, o *Observation) error {
 			Cluster: k3sconfig.Cluster{Endpoint: f.Cluster.Endpoint, Network: o.network()},
 		})
 	}
-	if !v.isLive() || o.TemplateMetadata == nil {
+	if !v.isLive() || o.TemplateMetadata == nil || (!restoring && f.KeepsItsServers()) {
 		return nil
 	}
 	o.Template, err = external.GetObjectFromContractVersionedRef(ctx, v.Objects, spec.InfrastructureRef, o.Cluster.Namespace)

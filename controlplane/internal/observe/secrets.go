@@ -162,8 +162,8 @@ func SecretNames(controlPlane *controlplanev1.KThreesControlPlane) []string {
 	if cluster == "" {
 		return nil
 	}
-	names := credentials.SecretNames(cluster)
-	for _, purpose := range []credentials.Purpose{credentials.OperationRecord, credentials.UpdateRecord, records.ProcedureRecord, records.KeyringSecret, records.LinkRecord} {
+	var names []string
+	for _, purpose := range records.Purposes() {
 		names = append(names, credentials.SecretName(cluster, purpose))
 	}
 	return names

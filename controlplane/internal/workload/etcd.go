@@ -6,16 +6,15 @@ import (
 	"errors"
 	"net"
 	"net/url"
-	"slices"
-	"sync"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 	certutil "k8s.io/client-go/util/cert"
 
+	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -31,32 +30,38 @@ var errNoLeader = errors.New("the member has no leader")
 type directRoute struct {
 	target Target
 	tls    *tls.Config
-	// ahead maps a host to the *tls.Conn that dialAhead has opened.
-	ahead sync.Map
 }
 
-// session is one connection to one member.
+// session is one connection to one member. It has etcd's bare gRPC clients, since clientv3 retries a failure until it looks like a timeout.
 type session struct {
-	*clientv3.Client
-	// expiry is that of the certificate which the member has shown.
-	expiry time.Time
+	etcdserverpb.KVClient
+	etcdserverpb.ClusterClient
+	etcdserverpb.MaintenanceClient
+	channel *grpc.ClientConn
+	conn    *tls.Conn
 }
+
+func (s session) Close() error { return errors.Join(s.channel.Close(), s.conn.Close()) }
 
 // memberStatus is what a member says of itself.
 type memberStatus struct {
 	id, leader, term uint64
 	revision         int64
-	expiry           time.Time
-	database         plan.Database
+	// expiry is that of the certificate which the member has shown.
+	expiry   time.Time
+	database plan.Database
 }
 
 func (s session) status(ctx context.Context) (memberStatus, error) {
-	answer, err := s.Status(ctx, "")
+	answer, err := s.Status(ctx, &etcdserverpb.StatusRequest{})
 	if err != nil {
 		return memberStatus{}, err
 	}
-	status := memberStatus{id: answer.Header.MemberId, leader: answer.Leader, term: answer.RaftTerm, revision: answer.Header.Revision, expiry: s.expiry}
-	status.database = plan.Database{Size: answer.DbSize, InUse: answer.DbSizeInUse, Quota: answer.DbSizeQuota}
+	status := memberStatus{
+		id: answer.Header.MemberId, leader: answer.Leader, term: answer.RaftTerm, revision: answer.Header.Revision,
+		expiry:   s.conn.ConnectionState().PeerCertificates[0].NotAfter,
+		database: plan.Database{Size: answer.DbSize, InUse: answer.DbSizeInUse, Quota: answer.DbSizeQuota},
+	}
 	if status.leader == 0 {
 		return status, errNoLeader
 	}
@@ -65,97 +70,86 @@ func (s session) status(ctx context.Context) (memberStatus, error) {
 
 // beginQuorumRead starts a linearizable read, which only a member in touch with the quorum can serve. outcome waits for it.
 func (s session) beginQuorumRead(ctx context.Context) (outcome func() error) {
-	read := begin(func() (*clientv3.GetResponse, error) { return s.Get(ctx, "health", clientv3.WithCountOnly()) })
+	read := begin(func() (*etcdserverpb.RangeResponse, error) {
+		return s.Range(ctx, &etcdserverpb.RangeRequest{Key: []byte("health"), CountOnly: true})
+	})
 	return func() error {
 		_, err := read()
 		return err
 	}
 }
 
-func (t Target) direct() (*directRoute, error) {
-	if t.EtcdCA == nil {
+func etcdTLS(ca *credentials.Authority) (*tls.Config, error) {
+	if ca == nil {
 		return nil, &routeError{"the etcd CA's Secret is missing or unusable"}
 	}
-	certificate, err := t.EtcdCA.IssueClient()
+	certificate, err := ca.IssueClient()
 	if err != nil {
 		return nil, err
 	}
-	roots, err := certutil.NewPoolFromBytes(t.EtcdCA.PEM.Certificate)
-	if err != nil {
-		return nil, err
-	}
-	return &directRoute{target: t, tls: &tls.Config{
-		MinVersion: tls.VersionTLS12, RootCAs: roots, Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"},
-	}}, nil
+	roots, err := certutil.NewPoolFromBytes(ca.PEM.Certificate)
+	return &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots, Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"}}, err
 }
 
-// dial connects to the member on a host.
-func (r *directRoute) dial(ctx context.Context, host string) (*tls.Conn, error) {
-	conn, err := r.target.tunnel(ctx, net.JoinHostPort(host, clientPort))
+func (t Target) direct() (*directRoute, error) {
+	t = t.connected()
+	config, err := t.connections.etcdTLS()
+	return &directRoute{target: t, tls: config}, err
+}
+
+// dial connects to the member on a host, which takes five round trips. gRPC gets the connection with TLS in place, and no second one.
+func (r *directRoute) dial(ctx context.Context, host string) (session, error) {
+	address := net.JoinHostPort(host, clientPort)
+	tunnel, err := r.target.tunnel(ctx, address)
 	if err != nil {
-		return nil, err
+		return session{}, err
 	}
 	config := r.tls.Clone()
 	config.ServerName = host
-	secured, err := handshake(ctx, conn, config)
+	conn, err := handshake(ctx, tunnel, config)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return nil, &routeError{"etcd's certificate does not fit the etcd CA's Secret"}
+		return session{}, &routeError{"etcd's certificate does not fit the etcd CA's Secret"}
+	} else if err != nil {
+		return session{}, err
 	}
-	return secured, err
-}
-
-// dialAhead opens connections, which takes four round trips each, before it is known that they are needed.
-// No question is put any earlier by it. end closes those that were not used.
-func (r *directRoute) dialAhead(ctx context.Context, hosts []string) (end func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	for _, host := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
-		go func() {
-			if conn, err := r.dial(ctx, host); err == nil {
-				r.ahead.Store(host, conn)
-				<-ctx.Done()
-				if r.takeAhead(host) != nil {
-					_ = conn.Close()
-				}
-			}
-		}()
-	}
-	return cancel
-}
-
-// takeAhead gives nil unless a connection is ready. So one that hangs, or has failed, holds nothing up and counts for nothing.
-func (r *directRoute) takeAhead(host string) *tls.Conn {
-	conn, _ := r.ahead.LoadAndDelete(host)
-	ready, _ := conn.(*tls.Conn)
-	return ready
-}
-
-// askMember lends a client of one member. The connection is made first, and handed over with TLS
-// in place, because etcd's client would retry every failure until it looks like a timeout.
-func askMember[T any](ctx context.Context, route *directRoute, host string, ask func(session) (T, error)) (none T, err error) {
-	address := net.JoinHostPort(host, clientPort)
-	conn := route.takeAhead(host)
-	if conn == nil {
-		if conn, err = route.dial(ctx, host); err != nil {
-			return none, err
-		}
-	}
-	defer func() { _ = conn.Close() }()
-
-	etcd, err := clientv3.New(clientv3.Config{
-		Context: ctx, Endpoints: []string{"http://" + address}, Logger: zap.NewNop(),
+	channel, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return conn, nil }),
+		grpc.WithReadBufferSize(grpcBuffer), grpc.WithWriteBufferSize(grpcBuffer),
 		// A load balancer would cut the connection of a long defragmentation as idle.
-		DialKeepAliveTime: 20 * time.Second, DialKeepAliveTimeout: time.Minute,
-		DialOptions: []grpc.DialOption{
-			grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return conn, nil }),
-			grpc.WithReadBufferSize(grpcBuffer), grpc.WithWriteBufferSize(grpcBuffer),
-		},
-	})
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 20 * time.Second, Timeout: time.Minute}))
 	if err != nil {
-		return none, err
+		return session{}, errors.Join(err, conn.Close())
 	}
-	defer func() { _ = etcd.Close() }()
-	etcd.Maintenance = clientv3.NewMaintenanceFromMaintenanceClient(etcdserverpb.NewMaintenanceClient(etcd.ActiveConnection()), etcd)
-	return ask(session{etcd, conn.ConnectionState().PeerCertificates[0].NotAfter})
+	channel.Connect()
+	return session{etcdserverpb.NewKVClient(channel), etcdserverpb.NewClusterClient(channel), etcdserverpb.NewMaintenanceClient(channel), channel, conn}, nil
+}
+
+// dialAhead starts to connect to the voters of the last probe. It puts no question.
+func (t Target) dialAhead(ctx context.Context) {
+	if len(t.voters) == 0 {
+		return
+	}
+	route, err := t.direct()
+	if err != nil {
+		return
+	}
+	for _, voter := range t.voters {
+		route.target.connections.members.dialAhead(voter.Address, func() (session, error) {
+			ctx, cancel := context.WithTimeout(ctx, t.allow(stepTimeout))
+			defer cancel()
+			return route.dial(ctx, voter.Address)
+		})
+	}
+}
+
+// askMember puts a question that may be repeated to the member on a host.
+func askMember[T any](ctx context.Context, route *directRoute, host string, ask func(session) (T, error)) (answer T, _ error) {
+	dial := func(ctx context.Context) (session, error) { return route.dial(ctx, host) }
+	err := route.target.connections.members.use(ctx, host, dial, func(etcd session) (err error) {
+		answer, err = ask(etcd)
+		return err
+	})
+	return answer, err
 }
 
 func newMember(id uint64, name string, peerURLs []string, learner bool) plan.Member {

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -52,16 +51,31 @@ func (m membership) isCorrupt() bool {
 	return slices.ContainsFunc(m.alarms, func(a plan.Alarm) bool { return a.Kind == plan.Corrupt })
 }
 
+type memberKey struct {
+	id      uint64
+	address string
+}
+
+func keyOf(member plan.Member) memberKey { return memberKey{member.ID, member.Address} }
+
 // membership reads the list, and asks each voter for its health if their addresses may be used. mayDial may block until that is known.
 // If it fails, it names the members that answered without a leader.
 func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (found membership, leaderless []uint64, err error) {
-	if r.target.hurried && r.target.egress == egressDirect {
-		defer r.dialAhead(ctx, r.target.Addresses)()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// The addresses get past a server that is still behind the endpoint although its member is gone.
+	hosts := slices.Concat(loopback[:1], r.target.Addresses, loopback[1:3])
+	// One of the last probe's voters gives the list, and the others are asked for their health meanwhile.
+	early := map[memberKey]func() (plan.Member, error){}
+	for i, voter := range r.target.voters {
+		if i == 0 {
+			hosts = slices.Insert(slices.DeleteFunc(hosts, func(host string) bool { return host == voter.Address }), 0, voter.Address)
+		} else {
+			early[keyOf(voter)] = begin(func() (plan.Member, error) { return r.checkHealth(ctx, voter, false), nil })
+		}
 	}
 	var mutex sync.Mutex
 	var noted []uint64
-	// The addresses get past a server that is still behind the endpoint although its member is gone.
-	hosts := slices.Concat(loopback[:1], r.target.Addresses, loopback[1:3])
 	found, err = firstAnswer(ctx, r.target, max(attempts, len(hosts)), func(ctx context.Context, attempt int) (membership, error) {
 		host := hosts[attempt%len(hosts)]
 		if !slices.Contains(loopback, host) && !mayDial() {
@@ -83,7 +97,16 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 		var probes sync.WaitGroup
 		for i, member := range found.members {
 			if found.members[i].Leader = member.ID == found.leader; !member.Learner && member.Health == plan.Unknown {
-				probes.Go(func() { r.checkHealth(ctx, &found.members[i], found.isCorrupt()) })
+				probes.Go(func() {
+					var checked plan.Member
+					if asked := early[keyOf(member)]; asked != nil && !found.isCorrupt() {
+						checked, _ = asked()
+					} else {
+						checked = r.checkHealth(ctx, member, found.isCorrupt())
+					}
+					listed := &found.members[i]
+					listed.Health, listed.Problem, listed.Expiry, listed.Database = checked.Health, checked.Problem, checked.Expiry, checked.Database
+				})
 				if addresses := r.target.newAddresses[member.ID]; len(addresses) > 0 {
 					probes.Go(func() { found.members[i].AnswersAt = r.find(ctx, member.ID, addresses) })
 				}
@@ -98,8 +121,12 @@ func (s session) membership(ctx context.Context, moved map[uint64][]string) (fou
 	// The questions leave together, so that they take one round trip. A member without a leader answers only the first.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	memberList := begin(func() (*clientv3.MemberListResponse, error) { return s.MemberList(ctx) })
-	alarmList := begin(func() (*clientv3.AlarmResponse, error) { return s.AlarmList(ctx) })
+	memberList := begin(func() (*etcdserverpb.MemberListResponse, error) {
+		return s.MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true})
+	})
+	alarmList := begin(func() (*etcdserverpb.AlarmResponse, error) {
+		return s.Alarm(ctx, &etcdserverpb.AlarmRequest{Action: etcdserverpb.AlarmRequest_GET})
+	})
 	quorumRead := s.beginQuorumRead(ctx)
 	if found.memberStatus, err = s.status(ctx); err != nil {
 		return found, err
@@ -155,9 +182,9 @@ func (r *directRoute) find(ctx context.Context, id uint64, addresses []string) s
 }
 
 // checkHealth asks a voter at its own address. Under the alarm CORRUPT no member serves a read, so having a leader must do.
-func (r *directRoute) checkHealth(ctx context.Context, member *plan.Member, corrupt bool) {
+func (r *directRoute) checkHealth(ctx context.Context, voter plan.Member, corrupt bool) (member plan.Member) {
 	var asked atomic.Bool
-	id, address := member.ID, member.Address
+	id, address := voter.ID, voter.Address
 	status, err := firstAnswer(ctx, r.target, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
 		status, err := askMember(ctx, r, address, func(etcd session) (memberStatus, error) {
 			quorumRead := etcd.beginQuorumRead(ctx)
@@ -185,4 +212,5 @@ func (r *directRoute) checkHealth(ctx context.Context, member *plan.Member, corr
 	default:
 		member.Health, member.Problem = plan.Unknown, "could not be asked"
 	}
+	return member
 }

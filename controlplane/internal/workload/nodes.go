@@ -32,12 +32,10 @@ func (t Target) serverLabel() string {
 	return etcdLabel
 }
 
-func (t Target) serverSelector() string { return t.serverLabel() + "=true" }
-
 // serverNodes reads the Machines' Nodes, whatever their labels, and those of servers that have no nodeRef or no Machine.
 // Reads without a resource version go through etcd's quorum.
 func (t Target) serverNodes(ctx context.Context, core corev1client.CoreV1Interface) (*corev1.NodeList, error) {
-	list, err := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: t.serverSelector()})
+	list, err := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: t.serverLabel() + "=true"})
 	if err != nil {
 		return nil, err
 	}
@@ -90,26 +88,6 @@ func summarize(node *corev1.Node) plan.Node {
 		}
 	}
 	return summary
-}
-
-// watchedNode is all of a Node whose change is worth a probe. k3s turns the voter condition false when the Node's member fails.
-type watchedNode struct {
-	plan.Node
-	voter corev1.ConditionStatus
-}
-
-func watchedNodeOf(node *corev1.Node) watchedNode {
-	return watchedNode{summarize(node), nodeCondition(node, voterCondition).Status}
-}
-
-func watchedNodesOf(nodes []corev1.Node, label string) map[string]watchedNode {
-	watched := map[string]watchedNode{}
-	for i := range nodes {
-		if nodes[i].Labels[label] == "true" {
-			watched[nodes[i].Name] = watchedNodeOf(&nodes[i])
-		}
-	}
-	return watched
 }
 
 func nodeCondition(node *corev1.Node, conditionType corev1.NodeConditionType) corev1.NodeCondition {

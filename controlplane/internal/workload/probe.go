@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,11 +20,10 @@ import (
 // findings is a probe's Result, with what only this package needs of it.
 type findings struct {
 	probe.Result
-	// watchedNodes and snapshotVersions are what the cluster watcher compares with.
-	watchedNodes     map[string]watchedNode
-	snapshotVersions map[string]string
-	egress           egress
-	setup            time.Duration
+	// versions are those from which the cluster watcher goes on.
+	versions watchVersions
+	egress   egress
+	setup    time.Duration
 	// err holds the errors behind the Result's messages, for the log.
 	err error
 }
@@ -39,8 +37,7 @@ type apiAnswer struct {
 // probe reads a cluster's Nodes and etcd members, both at once. It writes nothing.
 func (t Target) probe(ctx context.Context) findings {
 	started := time.Now()
-	t.parsedTLS, _ = t.adminTLS() // Each question meets the error again.
-	t.firstSetup = &atomic.Int64{}
+	t = t.connected()
 	askAPI := begin(func() (apiAnswer, error) { return askAPIServer(ctx, t, t.readAPI) })
 	mayDial := func() bool {
 		if t.egress != egressUnknown {
@@ -68,7 +65,7 @@ func (t Target) probe(ctx context.Context) findings {
 		found.ServerExpiry, _ = t.shownExpiry(ctx, "localhost", []string{t.InnerAPI}) // The next probe tries again.
 	}
 	found.Started, found.HadMachines, found.Leaderless = started, t.HasMachines, leaderless
-	found.setup = cmp.Or(time.Duration(t.firstSetup.Load()), t.setup)
+	found.setup = cmp.Or(time.Duration(t.connections.setup.Load()), t.setup)
 	found.egress, found.err = cmp.Or(t.egress, answer.egress), errors.Join(apiErr, etcdErr)
 	if apiErr != nil {
 		found.NodesUnreadable = plan.Because(plan.APIServerUnreachableReason, "The API server at %s does not answer: %s", t.Admin.Host, cause(apiErr))
@@ -135,28 +132,32 @@ func (t Target) readAPI(ctx context.Context, core corev1client.CoreV1Interface) 
 		return found, err
 	}
 	found.nodes, found.egress = list.Items, egressOf(list.Items)
-	found.Nodes, found.watchedNodes = summarizeAll(list.Items), watchedNodesOf(list.Items, t.serverLabel())
-	found.Revision, _ = strconv.ParseInt(list.ResourceVersion, 10, 64) // A list's version is the datastore's revision.
-
-	if t.stalledLeases != "" {
-		version, _ := leasesVersion(ctx, core)
-		found.WritesStalled = version == t.stalledLeases
+	found.Nodes, found.Revision = summarizeAll(list.Items), revisionOf(list.ResourceVersion)
+	// The rest is read after this revision, so a watch from it misses nothing.
+	if found.versions[serversWatch] = found.Revision; len(t.WantsSecrets) > 0 {
+		found.versions[secretsWatch] = found.Revision
 	}
-	found.Secrets = readSecrets(ctx, core, t.WantsSecrets)
+
+	var questions sync.WaitGroup
+	questions.Go(func() { found.Secrets = readSecrets(ctx, core, t.WantsSecrets) })
+	if t.stalledLeases != "" {
+		questions.Go(func() { found.WritesStalled = leasesVersion(ctx, core) == t.stalledLeases })
+	}
 	if t.sameSnapshots != nil {
-		found.Snapshots, found.snapshotVersions = t.sameSnapshots.Snapshots, t.sameSnapshots.snapshotVersions
+		found.Snapshots, found.versions[snapshotsWatch] = t.sameSnapshots.Snapshots, t.sameSnapshots.versions[snapshotsWatch]
 	} else if t.Datastore != k3sconfig.External {
-		found.Snapshots, found.snapshotVersions, _ = listSnapshots(ctx, core)
+		questions.Go(func() { found.Snapshots, found.versions[snapshotsWatch], _ = listSnapshots(ctx, core) })
 	}
 	if t.WantsEtcdProxy {
-		found.HasEtcdProxy, _ = hasEtcdProxy(ctx, core)
+		questions.Go(func() { found.HasEtcdProxy, _ = hasEtcdProxy(ctx, core) })
 	}
 	if t.WantsEndpointPods {
-		found.EndpointPods, _ = endpointPods(ctx, core)
+		questions.Go(func() { found.EndpointPods, _ = endpointPods(ctx, core) })
 	}
 	if t.WantsAllNodes {
-		found.AllNodes, _ = allNodes(ctx, core)
+		questions.Go(func() { found.AllNodes, _ = allNodes(ctx, core) })
 	}
+	questions.Wait()
 	return found, nil
 }
 

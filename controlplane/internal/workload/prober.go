@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	slowProbe      = time.Second
 	// urgently is the queue priority of a step whose slow probe has ended.
 	urgently = 100
+	// longestGap is the most that a routine probe is put off for, because another has only just ended.
+	longestGap = 2 * time.Minute
 )
 
 // Prober probes clusters in the background, so that no reconcile waits on a dead endpoint.
@@ -43,6 +47,8 @@ type cluster struct {
 	// expired is when something last happened that earlier probes cannot have seen.
 	expired time.Time
 	watcher *clusterWatcher
+	// connections is nil unless the next probe is expected soon.
+	connections *connections
 	// stalledLeases is set by the watcher.
 	stalledLeases string
 	// newAddresses is set by LookFor.
@@ -103,12 +109,17 @@ func (s *StepProbe) Ended() bool {
 	}
 }
 
+// Prepare starts to connect to a cluster for which ForStep is about to be called.
+func (p *Prober) Prepare(request ctrl.Request, target Target) {
+	p.locked(request, func(c *cluster) { target = c.informed(target, true) })
+	target.dialAhead(p.running)
+}
+
 // ForStep starts a probe, and waits a moment for it. If the cluster is slow to answer, the request is queued when it has.
 func (p *Prober) ForStep(request ctrl.Request, target Target) *StepProbe {
 	step, abandoned := &StepProbe{ended: make(chan struct{})}, false
 	p.locked(request, func(c *cluster) {
-		step.Target = c.informed(target)
-		step.Target.hurried = true
+		step.Target = c.informed(target, true)
 		go func() {
 			found := step.Target.probe(p.running)
 			p.mutex.Lock()
@@ -138,10 +149,11 @@ func (p *Prober) Poll(request ctrl.Request, target Target, interval time.Duratio
 		}
 		if next = interval; !c.polling {
 			c.polling = true
+			target = c.informed(target, interval > 0 && interval < idleLife)
 			if c.watcher.confirmsSnapshots(c.latest) {
 				target.sameSnapshots = c.latest
 			}
-			go p.poll(request, c, c.informed(target), time.Now())
+			go p.poll(request, c, target, time.Now())
 		}
 	})
 	return next
@@ -170,14 +182,31 @@ func due(request ctrl.Request, last time.Time, interval time.Duration) time.Time
 	}
 	sum := sha256.Sum256([]byte(request.String()))
 	moment := time.Duration(binary.BigEndian.Uint64(sum[:]) % uint64(interval))
-	return last.Add(interval/2 - moment).Truncate(interval).Add(interval + moment)
+	return last.Add(min(interval/2, longestGap) - moment).Truncate(interval).Add(interval + moment)
 }
 
-// informed adds to a target what earlier probes and the watcher have found.
-func (c *cluster) informed(target Target) Target {
-	target.newAddresses = c.newAddresses
-	if target.stalledLeases = c.stalledLeases; c.latest != nil {
-		target.egress, target.setup = c.latest.egress, c.latest.setup
+// informed adds to a target what earlier probes and the watcher have found and, if more questions are to follow soon, the kept connections.
+func (c *cluster) informed(target Target, keepConnections bool) Target {
+	if !keepConnections || !c.connections.serve(target) {
+		c.connections.close()
+		c.connections = nil
+	}
+	if keepConnections && c.connections == nil {
+		c.connections = newConnections(target)
+	}
+	target.connections, target.hindsight = c.connections, hindsight{newAddresses: c.newAddresses, stalledLeases: c.stalledLeases}
+	if c.latest == nil {
+		return target
+	}
+	target.egress, target.setup = c.latest.egress, c.latest.setup
+	for _, member := range c.latest.Etcd.Members {
+		switch {
+		case member.Health != plan.Healthy || member.Learner || c.latest.Etcd.Indirect || target.egress != egressDirect:
+		case member.Leader:
+			target.voters = slices.Insert(target.voters, 0, member)
+		default:
+			target.voters = append(target.voters, member)
+		}
 	}
 	return target
 }

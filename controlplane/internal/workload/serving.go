@@ -50,7 +50,7 @@ func (t Target) ReissueServingCertificate(ctx context.Context, serverCA nodeplan
 
 // CheckEndpoint asks the cluster at another URL. Only a server of this cluster has a certificate of its CA.
 func (t Target) CheckEndpoint(ctx context.Context, url string) error {
-	t.Admin, t.parsedTLS = rest.CopyConfig(t.Admin), nil
+	t.Admin, t.connections = rest.CopyConfig(t.Admin), nil
 	t.Admin.Host, t.Admin.ServerName = url, ""
 	if _, err := askAPIServer(ctx, t, t.serverNodes); err != nil {
 		return fmt.Errorf("the cluster does not answer at %s: %s. Have its load balancer, virtual address or DNS record lead to the servers, as the old endpoint does", url, cause(err))

@@ -8,22 +8,21 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
 )
 
-var snapshotFiles = schema.GroupVersionResource{Group: "k3s.cattle.io", Version: "v1", Resource: "etcdsnapshotfiles"}
+const snapshotsPath = "/apis/k3s.cattle.io/v1/etcdsnapshotfiles"
 
-// listSnapshots gives k3s's records of snapshots, and the resource version of each by its name.
-func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]probe.Snapshot, map[string]string, error) {
-	raw, err := core.RESTClient().Get().AbsPath("/apis", snapshotFiles.Group, snapshotFiles.Version, snapshotFiles.Resource).Param("resourceVersion", "0").DoRaw(ctx)
+// listSnapshots gives k3s's records of snapshots, and the version of that list.
+func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]probe.Snapshot, int64, error) {
+	raw, err := core.RESTClient().Get().AbsPath(snapshotsPath).Param("resourceVersion", "0").DoRaw(ctx)
 	var list struct {
-		Items []struct {
-			Metadata struct{ Name, ResourceVersion string }
-			Spec     struct{ SnapshotName, NodeName, Location string }
-			Status   struct {
+		Metadata struct{ ResourceVersion string }
+		Items    []struct {
+			Spec   struct{ SnapshotName, NodeName, Location string }
+			Status struct {
 				CreationTime time.Time
 				ReadyToUse   bool
 				Error        struct{ Message string }
@@ -34,11 +33,10 @@ func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]pr
 		err = json.Unmarshal(raw, &list)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, 0, err
 	}
-	all, versions := make([]probe.Snapshot, 0, len(list.Items)), map[string]string{}
+	all := make([]probe.Snapshot, 0, len(list.Items))
 	for _, item := range list.Items {
-		versions[item.Metadata.Name] = item.Metadata.ResourceVersion
 		if item.Status.ReadyToUse || item.Status.Error.Message != "" {
 			all = append(all, probe.Snapshot{
 				Name: item.Spec.SnapshotName, Location: strings.Replace(item.Spec.Location, "file://", "file://"+item.Spec.NodeName, 1),
@@ -49,5 +47,5 @@ func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]pr
 	slices.SortFunc(all, func(a, b probe.Snapshot) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Location, b.Location))
 	})
-	return all, versions, nil
+	return all, revisionOf(list.Metadata.ResourceVersion), nil
 }

@@ -8,17 +8,16 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 const (
@@ -61,21 +60,24 @@ type Target struct {
 	// AskSite is nil unless the cluster is reached over its link. It is called if the API server does not answer.
 	AskSite func(context.Context) *probe.Site
 
-	// egress is what the last probe found.
+	// The Prober adds the rest.
+	hindsight
+	connections *connections
+}
+
+// hindsight is what earlier probes and the watcher have found.
+type hindsight struct {
 	egress egress
-	// stalledLeases is the version at which the cluster watcher saw the API servers' Leases stop, or empty.
+	// voters were healthy, and could be asked at their addresses. The leader is first, since it is the last to be removed or restarted.
+	voters []plan.Member
+	// setup is how long a connection took to open, which is two round trips.
+	setup time.Duration
+	// stalledLeases is the version at which the API servers' Leases have stopped, or empty.
 	stalledLeases string
 	// newAddresses gives, by member, where else to look for it.
 	newAddresses map[uint64][]string
-	// setup is how long the last probe's first connection took to open, which is two round trips. firstSetup takes this probe's.
-	setup      time.Duration
-	firstSetup *atomic.Int64
 	// sameSnapshots is an earlier probe whose list of snapshots still holds, or nil. That list is the largest answer of all.
 	sameSnapshots *findings
-	// hurried is true if a step waits for the probe.
-	hurried bool
-	// parsedTLS lets a probe parse Admin's keys once for all its connections.
-	parsedTLS *tls.Config
 }
 
 // allow gives the time for something that takes this long on a short, direct route.
@@ -94,7 +96,7 @@ func begin[T any](ask func() (T, error)) func() (T, error) {
 	return answer
 }
 
-// firstAnswer asks several times, on a new connection each time, and gives the first success or every error.
+// firstAnswer asks several times, each on a connection of its own, and gives the first success or every error.
 // A removed or cut-off server can stay behind the endpoint, where it hangs or answers with errors.
 func firstAnswer[T any](ctx context.Context, t Target, count int, ask func(ctx context.Context, attempt int) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.allow(stepTimeout))
@@ -133,45 +135,6 @@ func withHTTP[T any](t Target, config *tls.Config, use func(*http.Client) (T, er
 	transport := &http.Transport{Proxy: proxydial.OrEnvironment(t.Admin.Proxy), TLSClientConfig: config}
 	defer transport.CloseIdleConnections()
 	return use(&http.Client{Transport: transport})
-}
-
-// askAPIServer puts a question to whichever server answers first.
-func askAPIServer[T any](ctx context.Context, t Target, ask func(context.Context, corev1client.CoreV1Interface) (T, error)) (T, error) {
-	var none T
-	tlsConfig, err := t.adminTLS()
-	if err != nil {
-		return none, err
-	}
-	return firstAnswer(ctx, t, attempts, func(ctx context.Context, _ int) (T, error) {
-		return withHTTP(t, tlsConfig, func(anonymous *http.Client) (T, error) {
-			httpClient, err := t.httpClient(anonymous.Transport)
-			if err != nil {
-				return none, err
-			}
-			core, err := corev1client.NewForConfigAndClient(t.Admin, httpClient)
-			if err != nil {
-				return none, err
-			}
-			return ask(ctx, core)
-		})
-	})
-}
-
-// httpClient adds the kubeconfig's token, if it has one.
-func (t Target) httpClient(transport http.RoundTripper) (*http.Client, error) {
-	authenticated, err := rest.HTTPWrappersForConfig(t.Admin, transport)
-	return &http.Client{Transport: authenticated}, err
-}
-
-func (t Target) adminTLS() (*tls.Config, error) {
-	if t.parsedTLS != nil {
-		return t.parsedTLS.Clone(), nil
-	}
-	config, err := rest.TLSConfigFor(t.Admin)
-	if config == nil && err == nil {
-		config = &tls.Config{MinVersion: tls.VersionTLS12}
-	}
-	return config, err
 }
 
 func refusesCredentials(err error) bool {

@@ -16,7 +16,7 @@ func TestADistantClusterIsAskedOnceAndASilentServerStillPassedOver(t *testing.T)
 		for _, silent := range []int{0, attempts - 1} {
 			synctest.Test(t, func(t *testing.T) {
 				var asked atomic.Int32
-				g, target := NewWithT(t), Target{Admin: &rest.Config{}, setup: 2 * roundTrip}
+				g, target := NewWithT(t), Target{Admin: &rest.Config{}, hindsight: hindsight{setup: 2 * roundTrip}}
 				g.Expect(firstAnswer(t.Context(), target, attempts, func(ctx context.Context, attempt int) (int, error) {
 					if asked.Add(1); attempt < silent {
 						<-ctx.Done()

@@ -70,8 +70,8 @@ func (t Target) dialEndpoint(ctx context.Context) (*tls.Conn, error) {
 	}
 	config.ServerName = cmp.Or(config.ServerName, endpoint.Hostname())
 	secured, err := handshake(ctx, conn, config)
-	if err == nil && t.firstSetup != nil {
-		t.firstSetup.CompareAndSwap(0, int64(time.Since(began)))
+	if err == nil && t.connections != nil {
+		t.connections.setup.Store(int64(time.Since(began)))
 	}
 	return secured, err
 }

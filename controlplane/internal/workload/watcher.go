@@ -2,22 +2,19 @@ package workload
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"net"
 	"net/http"
-	"reflect"
-	"sync/atomic"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/kthrees/cluster-api-k3s/internal/proxydial"
-	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 )
 
 const (
@@ -25,40 +22,35 @@ const (
 	// of a Lease, and two intervals and a probe fit in a minute.
 	checkInterval  = 25 * time.Second
 	reconnectPause = 10 * time.Second
+
+	// A cluster whose database may be growing fast is probed every busyInterval. An idle one takes hours for busyWrites.
+	busyWrites, busyInterval = 30_000, 5 * time.Minute
 )
 
-// clusterWatcher keeps one connection to a cluster, and calls for a probe when it sees something other than the last one did.
-// That costs a small part of a probe's TLS handshakes.
+// clusterWatcher keeps one connection to a cluster, and calls for a probe when it sees a sign that the last one no longer holds.
+// It reads no object, so that a cluster at rest costs next to no traffic and little memory.
 type clusterWatcher struct {
 	prober  *Prober
 	request ctrl.Request
-	target  Target
+	admin   *rest.Config
 	stop    context.CancelFunc
-	// snapshots is nil while it has no connection.
-	snapshots atomic.Pointer[summaries[*metav1.PartialObjectMetadata, string]]
-}
-
-// sameKubeconfig compares the proxies by their URLs, since no two functions are equal.
-func sameKubeconfig(a, b *rest.Config) bool {
-	plainA, plainB := *a, *b
-	plainA.Proxy, plainB.Proxy = nil, nil
-	return reflect.DeepEqual(plainA, plainB) && proxydial.Text(a.Proxy) == proxydial.Text(b.Proxy)
+	// watches needs the Prober's mutex.
+	watches [len(watchPaths)]watchState
 }
 
 // Watch keeps a watcher on a cluster, or ends it if there is no target.
 func (p *Prober) Watch(request ctrl.Request, target *Target) {
 	p.locked(request, func(c *cluster) {
 		if old := c.watcher; old != nil {
-			if target != nil && old.target.Datastore == target.Datastore && sameKubeconfig(old.target.Admin, target.Admin) {
+			if target != nil && sameKubeconfig(old.admin, target.Admin) {
 				return
 			}
 			old.stop()
 		}
 		if c.watcher, c.stalledLeases = nil, ""; target != nil {
 			ctx, stop := context.WithCancel(p.running)
-			c.watcher = &clusterWatcher{prober: p, request: request, target: Target{Admin: target.Admin, Datastore: target.Datastore}, stop: stop}
-			// The probe that follows a failure logs it.
-			go wait.UntilWithContext(logr.NewContext(ctx, logr.Discard()), c.watcher.connect, reconnectPause)
+			c.watcher = &clusterWatcher{prober: p, request: request, admin: target.Admin, stop: stop}
+			go wait.UntilWithContext(ctx, c.watcher.connect, reconnectPause)
 		}
 	})
 }
@@ -75,92 +67,82 @@ func (w *clusterWatcher) expect(fits func(*cluster) bool) (called bool) {
 	return false
 }
 
-// confirmsSnapshots reports whether its watch shows just the snapshots that a probe has listed. The watcher may be nil.
-func (w *clusterWatcher) confirmsSnapshots(found *findings) bool {
-	if w == nil || found == nil || found.snapshotVersions == nil {
-		return false
-	}
-	watched := w.snapshots.Load()
-	return watched != nil && watched.listed() && watched.fit(found.snapshotVersions)
-}
+func (w *clusterWatcher) timeout() time.Duration { return Target{Admin: w.admin}.allow(stepTimeout) }
 
 // connect returns when the connection is in doubt, so that the next may reach another server.
 func (w *clusterWatcher) connect(ctx context.Context) {
-	config, err := w.target.adminTLS()
+	config, err := adminTLS(w.admin)
 	if err != nil {
 		return
 	}
 	transport := &http.Transport{
-		Proxy: proxydial.OrEnvironment(w.target.Admin.Proxy), TLSClientConfig: config, ForceAttemptHTTP2: true,
-		TLSHandshakeTimeout: w.target.allow(stepTimeout), ResponseHeaderTimeout: w.target.allow(stepTimeout), IdleConnTimeout: 2 * checkInterval,
+		Proxy: proxydial.OrEnvironment(w.admin.Proxy), TLSClientConfig: config, ForceAttemptHTTP2: true, DisableCompression: true,
+		// The checks keep the connection alive, so TCP need not.
+		DialContext:         (&net.Dialer{Timeout: w.timeout(), KeepAlive: -1}).DialContext,
+		TLSHandshakeTimeout: w.timeout(), ResponseHeaderTimeout: w.timeout(), IdleConnTimeout: 2 * checkInterval,
 	}
 	defer transport.CloseIdleConnections()
-	if w.follow(ctx, transport) != nil {
+	authenticated, err := rest.HTTPWrappersForConfig(w.admin, transport)
+	if err != nil {
+		return
+	}
+	// The probe that follows a failure logs it.
+	if w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(w.admin.Host, "/")}) != nil {
 		w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable != nil })
 	}
 }
 
-// follow watches the servers' Nodes and the snapshots until a check fails, or finds that the watches may be behind.
-func (w *clusterWatcher) follow(ctx context.Context, transport http.RoundTripper) error {
+// follow keeps the watches open until a check fails, or finds that they may be behind.
+// A watch stays open on a server that has lost the quorum or refuses writes, so that is checked by reading.
+func (w *clusterWatcher) follow(ctx context.Context, api plainAPI) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	httpClient, err := w.target.httpClient(transport)
-	if err != nil {
-		return err
-	}
-	core, err := corev1client.NewForConfigAndClient(w.target.Admin, httpClient)
-	if err != nil {
-		return err
-	}
-	objects, err := metadata.NewForConfigAndClient(w.target.Admin, httpClient)
-	if err != nil {
-		return err
-	}
-	leases, err := w.checkLeases(ctx, core)
-	if err != nil {
-		return err
-	}
-
-	nodes := &summaries[*corev1.Node, watchedNode]{summarize: watchedNodeOf}
-	snapshots := &summaries[*metav1.PartialObjectMetadata, string]{summarize: (*metav1.PartialObjectMetadata).GetResourceVersion}
-	w.snapshots.Store(snapshots)
-	defer w.snapshots.Store(nil)
-	compare := func() bool {
-		return w.expect(func(c *cluster) bool {
-			return c.latest.NodesUnreadable == nil && nodes.fit(c.latest.watchedNodes) && snapshots.fit(c.latest.snapshotVersions)
+	for last := (writeCheck{}); ; {
+		checking, checked := context.WithTimeout(ctx, w.timeout())
+		check, err := last.next(checking, api)
+		if checked(); err != nil {
+			return err
+		}
+		w.expect(func(c *cluster) bool {
+			if last.revision != 0 {
+				c.stalledLeases = check.stalledLeases
+			}
+			busy := check.revision-c.latest.versions[serversWatch] > busyWrites && time.Since(c.latest.Finished) > busyInterval
+			return c.latest.WritesStalled == (c.stalledLeases != "") && !busy
 		})
-	}
-	nodes.changed, snapshots.changed = func() { compare() }, func() { compare() }
-	go reflectInto(ctx, nodes, &corev1.Node{}, w.target.serverSelector(), core.Nodes())
-	if w.target.Datastore != k3sconfig.External {
-		go reflectInto(ctx, snapshots, &metav1.PartialObjectMetadata{}, "", objects.Resource(snapshotFiles))
-	}
-
-	// A watch stays open on a server that has lost the quorum or refuses writes, so that is checked by reading.
-	for {
+		if w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable == nil }) && last.revision != 0 {
+			return nil
+		}
+		w.keepWatching(ctx, api, last.revision)
+		last = check
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(checkInterval):
 		}
-		before := leases
-		if leases, err = w.checkLeases(ctx, core); err != nil {
-			return err
-		}
-		w.expect(func(c *cluster) bool {
-			if c.stalledLeases = ""; leases == before {
-				c.stalledLeases = leases
-			}
-			return c.latest.WritesStalled == (c.stalledLeases != "")
-		})
-		if compare() {
-			return nil
-		}
 	}
 }
 
-func (w *clusterWatcher) checkLeases(ctx context.Context, core corev1client.CoreV1Interface) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, w.target.allow(stepTimeout))
-	defer cancel()
-	return leasesVersion(ctx, core)
+// plainAPI reads from an API server without client-go, whose clients a fleet could not afford for each cluster.
+type plainAPI struct {
+	http.RoundTripper
+	url string
+}
+
+// open gives the body of an answer. Any status other than 200 and these is an error.
+func (a plainAPI) open(ctx context.Context, path, accept string, tolerated ...int) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, a.url+path, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", accept)
+	response, err := a.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK && !slices.Contains(tolerated, response.StatusCode) {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("status %d", response.StatusCode)
+	}
+	return response.Body, nil
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +14,6 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -25,143 +22,155 @@ import (
 // watchedCluster stands in for an API server, so that the clock can be a fake one.
 type watchedCluster struct {
 	sync.Mutex
-	node corev1.Node
-	// renewed is the version of the API server's Lease, which stands still while the datastore is full.
-	renewed    int64
-	full       bool
-	quorumLost bool
-	requests   []string
-	watches    map[string]io.Writer
+	// renewed is the version of the API server's Lease. Each check finds the revision risen by writes.
+	revision, renewed, writes int64
+	full, quorumLost          bool
+	requests                  []string
+	watches                   map[string]*io.PipeWriter
 }
 
 func (c *watchedCluster) RoundTrip(request *http.Request) (*http.Response, error) {
 	c.Lock()
 	defer c.Unlock()
-	resource := path.Base(request.URL.Path)
-	c.requests = append(c.requests, resource)
-	response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}}
-	if request.URL.Query().Has("watch") {
+	resource, query := path.Base(request.URL.Path), request.URL.Query()
+	response, items := &http.Response{StatusCode: http.StatusOK}, ""
+	switch {
+	case query.Has("watch"):
 		events, writer := io.Pipe()
-		context.AfterFunc(request.Context(), func() { _ = events.Close() })
-		response.Body, c.watches[resource] = events, writer
+		context.AfterFunc(request.Context(), func() { _ = writer.CloseWithError(context.Canceled) })
+		response.Body, c.watches[resource], c.requests = events, writer, append(c.requests, resource+" from "+query.Get("resourceVersion"))
 		return response, nil
-	}
-	if c.quorumLost {
+	case c.quorumLost:
 		return nil, errors.New("no quorum")
+	case query.Has("labelSelector"):
+		c.requests, items = append(c.requests, "leases"), fmt.Sprintf(`{"metadata": {"resourceVersion": "%d"}}`, c.renewed)
+	default:
+		if c.requests, c.revision = append(c.requests, "revision"), c.revision+c.writes; !c.full {
+			c.renewed = c.revision
+		}
 	}
-	if !c.full {
-		c.renewed = time.Now().Unix() / 10
-	}
-	list := map[string]string{
-		"nodes":             `"items": [` + c.encodedNode() + `]`,
-		"etcdsnapshotfiles": `"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"`,
-		"leases":            fmt.Sprintf(`"items": [{"metadata": {"resourceVersion": "%d"}}]`, c.renewed),
-	}[resource]
-	response.Body = io.NopCloser(strings.NewReader(`{"metadata": {"resourceVersion": "1"}, ` + list + `}`))
+	response.Body = io.NopCloser(strings.NewReader(fmt.Sprintf(`{"metadata": {"resourceVersion": "%d"}, "items": [%s]}`, c.revision, items)))
 	return response, nil
 }
 
-func (c *watchedCluster) encodedNode() string {
-	node, _ := json.Marshal(c.node)
-	return string(node)
+// watcherTest follows a cluster whose last probe has read all at revision 1000.
+type watcherTest struct {
+	*WithT
+	*watchedCluster
+	watcher *clusterWatcher
+	latest  *findings
+	failure chan error
 }
 
-// change edits the cluster. If a resource is named, its watch gets the object that edit gives.
-func (c *watchedCluster) change(resource string, edit func() string) {
-	c.Lock()
-	defer c.Unlock()
-	if object, watch := edit(), c.watches[resource]; watch != nil {
-		go func() { _, _ = fmt.Fprintf(watch, `{"type": "MODIFIED", "object": %s}`, object) }()
-	}
-}
-
-// withWatcher follows a cluster whose last probe is current.
-func withWatcher(t *testing.T, test func(g *WithT, c *watchedCluster, probesCalledFor func() int, failure <-chan error)) {
+func withWatcher(t *testing.T, test func(watcherTest)) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &watchedCluster{watches: map[string]io.Writer{}, node: corev1.Node{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
-			ObjectMeta: metav1.ObjectMeta{Name: "server", Labels: map[string]string{etcdLabel: "true"}},
-			Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: voterCondition, Status: corev1.ConditionTrue}}},
-		}}
 		queue := priorityqueue.New[ctrl.Request]("")
 		defer queue.ShutDown()
-		w := &clusterWatcher{prober: &Prober{queue: queue}, target: Target{Admin: &rest.Config{Host: "https://127.0.0.1"}}}
-		w.prober.locked(w.request, func(known *cluster) {
-			known.watcher, known.latest = w, &findings{watchedNodes: watchedNodesOf([]corev1.Node{c.node}, etcdLabel)}
-		})
-		failure := make(chan error, 1)
-		go func() { failure <- w.follow(t.Context(), c) }()
+		w := watcherTest{
+			NewWithT(t), &watchedCluster{revision: 1000, writes: 100, watches: map[string]*io.PipeWriter{}},
+			&clusterWatcher{prober: &Prober{queue: queue}, admin: &rest.Config{}}, &findings{versions: watchVersions{1000, 1000, 1000}}, make(chan error, 1),
+		}
+		w.latest.Finished = time.Now()
+		w.watcher.prober.locked(ctrl.Request{}, func(c *cluster) { c.watcher, c.latest = w.watcher, w.latest })
+		go func() { w.failure <- w.watcher.follow(t.Context(), plainAPI{w.watchedCluster, "https://127.0.0.1"}) }()
 		synctest.Wait()
-		test(NewWithT(t), c, func() int { synctest.Wait(); return queue.Len() }, failure)
+		test(w)
 	})
+}
+
+func (w watcherTest) callsForProbe() bool {
+	synctest.Wait()
+	return w.watcher.prober.queue.Len() > 0
+}
+
+// after changes the cluster, lets time pass, and gives the requests that were made meanwhile.
+func (w watcherTest) after(span time.Duration, change func()) []string {
+	w.Lock()
+	w.requests = nil
+	change()
+	w.Unlock()
+	time.Sleep(span)
+	synctest.Wait()
+	return w.requests
+}
+
+func (w watcherTest) event(resource string) func() {
+	return func() { _, _ = io.WriteString(w.watches[resource], "{") }
 }
 
 func TestARestingClusterCostsOneSmallReadEachInterval(t *testing.T) {
-	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		c.change("nodes", func() string {
-			c.requests, c.node.Status.Conditions[0].LastHeartbeatTime = nil, metav1.Now()
-			return c.encodedNode()
-		})
-		time.Sleep(3 * checkInterval)
-		g.Expect(probesCalledFor()).To(BeZero())
-		g.Expect(c.requests).To(HaveExactElements("leases", "leases", "leases"))
+	withWatcher(t, func(w watcherTest) {
+		w.Expect(w.requests).To(ConsistOf("revision", "endpointslices from 1000", "etcdsnapshotfiles from 1000", "secrets from 1000"))
+		w.Expect(w.after(3*checkInterval, func() {})).To(HaveExactElements("revision", "revision", "revision"))
+		w.Expect(w.callsForProbe()).To(BeFalse())
 	})
 }
 
-func TestAFailedMemberCallsForAProbeAtOnce(t *testing.T) {
-	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		c.change("nodes", func() string {
-			c.node.Status.Conditions[0].Status = corev1.ConditionFalse
-			return c.encodedNode()
+func TestAChangeCallsForAProbeAtOnceAndIsWatchedAgainFromThatProbe(t *testing.T) {
+	for kind, resource := range []string{serversWatch: "endpointslices", snapshotsWatch: "etcdsnapshotfiles", secretsWatch: "secrets"} {
+		withWatcher(t, func(w watcherTest) {
+			w.after(3*checkInterval, func() {})
+			w.after(0, w.event(resource))
+			w.Expect(w.callsForProbe()).To(BeTrue(), resource)
+			w.Expect(w.after(checkInterval, func() { w.latest.versions[kind] = 1111 })).To(ConsistOf("revision", resource+" from 1111"))
 		})
-		g.Expect(probesCalledFor()).To(Equal(1))
+	}
+}
+
+func TestAWatchThatTheServerEndsGoesOnWithoutAProbe(t *testing.T) {
+	withWatcher(t, func(w watcherTest) {
+		w.after(3*checkInterval, func() {})
+		// The last check found 1400, and an event just before that may not have arrived.
+		w.Expect(w.after(checkInterval, func() { _ = w.watches["secrets"].Close() })).To(ConsistOf("revision", "secrets from 1300"))
+		w.Expect(w.callsForProbe()).To(BeFalse())
 	})
 }
 
-func TestANewSnapshotCallsForAProbe(t *testing.T) {
-	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		c.change("etcdsnapshotfiles", func() string {
-			return `{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": {"name": "new", "resourceVersion": "2"}}`
-		})
-		g.Expect(probesCalledFor()).To(Equal(1))
-	})
-}
-
-func TestOnlyALiveWatchThatAgreesSparesAProbeTheListOfSnapshots(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g, c := NewWithT(t), &watchedCluster{watches: map[string]io.Writer{}}
-		w := &clusterWatcher{prober: &Prober{}, target: Target{Admin: &rest.Config{Host: "https://127.0.0.1"}}}
-		none, one := &findings{snapshotVersions: map[string]string{}}, &findings{snapshotVersions: map[string]string{"new": "2"}}
-		confirmed := func() []bool {
-			synctest.Wait()
-			return []bool{w.confirmsSnapshots(&findings{}), w.confirmsSnapshots(none), w.confirmsSnapshots(one)}
-		}
-		g.Expect(confirmed()).To(HaveExactElements(false, false, false))
-		go func() { _ = w.follow(t.Context(), c) }()
-		g.Expect(confirmed()).To(HaveExactElements(false, true, false))
-		c.change("etcdsnapshotfiles", func() string {
-			return `{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": {"name": "new", "resourceVersion": "2"}}`
-		})
-		g.Expect(confirmed()).To(HaveExactElements(false, false, true))
-		c.change("", func() string { c.quorumLost = true; return "" })
-		time.Sleep(2 * checkInterval)
-		g.Expect(confirmed()).To(HaveExactElements(false, false, false))
+func TestOnlyAnOpenWatchSparesAProbeTheListOfSnapshots(t *testing.T) {
+	withWatcher(t, func(w watcherTest) {
+		w.Expect(w.watcher.confirmsSnapshots(w.latest)).To(BeTrue())
+		w.Expect(w.watcher.confirmsSnapshots(&findings{})).To(BeFalse())
+		w.after(0, w.event("etcdsnapshotfiles"))
+		w.Expect(w.watcher.confirmsSnapshots(w.latest)).To(BeFalse())
 	})
 }
 
 func TestALostQuorumIsNoticedThoughTheWatchesStayOpen(t *testing.T) {
-	withWatcher(t, func(g *WithT, c *watchedCluster, _ func() int, failure <-chan error) {
-		c.change("", func() string { c.quorumLost = true; return "" })
-		time.Sleep(2 * checkInterval)
-		g.Expect(failure).To(Receive(MatchError(ContainSubstring("no quorum"))))
+	withWatcher(t, func(w watcherTest) {
+		w.after(checkInterval, func() { w.quorumLost = true })
+		w.Expect(w.failure).To(Receive(MatchError(ContainSubstring("no quorum"))))
+		w.Expect(w.watcher.confirmsSnapshots(w.latest)).To(BeFalse())
 	})
 }
 
 func TestAClusterThatTakesNoWritesIsProbedWithinAMinute(t *testing.T) {
-	withWatcher(t, func(g *WithT, c *watchedCluster, probesCalledFor func() int, _ <-chan error) {
-		// The worst case: the last renewal comes just after a check.
-		c.change("", func() string { c.full = true; c.renewed++; return "" })
-		time.Sleep(time.Minute - stepTimeout)
-		g.Expect(probesCalledFor()).To(Equal(1))
+	withWatcher(t, func(w watcherTest) {
+		// The worst case: the last renewal comes just after a check, and keys still expire.
+		w.after(checkInterval, func() { w.full, w.renewed, w.writes = true, w.revision+1, fewestWrites-1 })
+		w.Expect(w.callsForProbe()).To(BeFalse())
+		w.after(time.Minute-stepTimeout-checkInterval, func() {})
+		w.Expect(w.callsForProbe()).To(BeTrue())
 	})
+}
+
+func TestManyDeletionsDoNotEndAStall(t *testing.T) {
+	withWatcher(t, func(w watcherTest) {
+		stalled := func() bool { return w.watcher.prober.clusters[ctrl.Request{}].stalledLeases != "" }
+		w.after(checkInterval, func() { w.full, w.writes = true, 0 })
+		w.after(checkInterval, func() { w.writes = 100 })
+		w.Expect(stalled()).To(BeTrue())
+		w.after(checkInterval, func() { w.full = false })
+		w.Expect(stalled()).To(BeFalse())
+	})
+}
+
+func TestOnlyABusyClusterIsProbedForItsWrites(t *testing.T) {
+	for writes, busy := range map[int64]bool{100: false, busyWrites: true} {
+		withWatcher(t, func(w watcherTest) {
+			w.after(busyInterval, func() { w.writes = writes })
+			w.Expect(w.callsForProbe()).To(BeFalse())
+			w.after(checkInterval, func() {})
+			w.Expect(w.callsForProbe()).To(Equal(busy))
+		})
+	}
 }
