@@ -27,5 +27,5 @@ func mostBooting(voters int) int {
 // isBooting leaves out a remediation's replacement. Only one Machine can carry the count of retries, so it boots alone.
 func (s *State) isBooting(m Machine) bool {
 	isNew := s.MemberOf(m.Name) == nil && m.Node == "" && s.Now.Before(m.Created.Add(joinGrace))
-	return isNew && !m.Deleting && !m.Rejected && !m.Evicted && m.Replaces == nil
+	return isNew && !m.Rejected && !m.Evicted && m.Replaces == nil
 }

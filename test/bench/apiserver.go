@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -141,6 +142,10 @@ func (s *site) tunnel(w http.ResponseWriter, r *http.Request) {
 func (s *site) watch(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
 	_ = http.NewResponseController(w).Flush()
+	if seconds, err := strconv.Atoi(r.URL.Query().Get("timeoutSeconds")); err == nil {
+		_ = sleep(r.Context(), time.Duration(seconds)*time.Second)
+		return
+	}
 	var changed <-chan struct{}
 	if strings.HasSuffix(r.URL.Path, "/endpointslices") {
 		s.mutex.Lock()

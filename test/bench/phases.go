@@ -206,7 +206,7 @@ func (b *bench) rest(ctx context.Context) error {
 	}
 	b.IdleBytesPerDirectSiteDay, b.IdleBytesPerLinkedSiteDay = mean(perDay[false]), mean(perDay[true])
 	b.IdleBytesPerSiteDay = max(b.IdleBytesPerDirectSiteDay, b.IdleBytesPerLinkedSiteDay)
-	log.Printf("%.3f cores, %.0f writes, and %.1f MB a day to a site", b.IdleCores, spent.writes, b.IdleBytesPerSiteDay/1e6)
+	log.Printf("%.3f cores, %.0f writes, and %.1f MB a day to a site, or %.1f with the link", b.IdleCores, spent.writes, b.IdleBytesPerDirectSiteDay/1e6, b.IdleBytesPerLinkedSiteDay/1e6)
 	return b.profile("idle", 20*time.Second)
 }
 

@@ -18,7 +18,7 @@ type figures struct {
 	IdleCores               float64 `json:"idleCores" most:"0.2" growth:"10"`
 	IdleBytesPerSiteDay     float64 `json:"idleBytesPerSiteDay" most:"5e6"`
 	RSSMiB                  float64 `json:"rssMiB" most:"1024" growth:"10"`
-	OneClusterRSSMiB        float64 `json:"oneClusterRSSMiB" most:"108"`
+	OneClusterRSSMiB        float64 `json:"oneClusterRSSMiB"`
 	ReactionP99Seconds      float64 `json:"reactionP99Seconds" most:"1" growth:"10"`
 	SlowdownWithUnreachable float64 `json:"slowdownWithUnreachable" most:"1.2"`
 	RestartServingSeconds   float64 `json:"restartServingSeconds" most:"30" growth:"10"`
@@ -52,6 +52,8 @@ type labFigures struct {
 	FloorReplaceSeconds  float64 `json:"floorReplaceSeconds"`
 	FloorRemovalSeconds  float64 `json:"floorRemovalSeconds"`
 	FloorRestartsSeconds float64 `json:"floorRestartsSeconds"`
+
+	LabRSSMiB float64 `json:"labRSSMiB" most:"108"`
 
 	OwnWaitShare     float64 `json:"ownWaitShare" most:"0.1"`
 	CreateSeconds    float64 `json:"createSeconds"`

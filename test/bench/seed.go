@@ -27,6 +27,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/kthrees/cluster-api-k3s/internal/link"
+	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
 	"github.com/kthrees/cluster-api-k3s/test/internal/testbed"
 )
 
@@ -106,11 +107,14 @@ func readOriginal(ctx context.Context, storage *clientv3.Client, s *site) (*orig
 
 // copyTo stores the objects of another site.
 func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site, whole bool) error {
-	s.authorities, s.s3Secret = o.authorities, o.s3Secret.DeepCopy()
+	s.authorities, s.s3Secret, s.leader = o.authorities, o.s3Secret.DeepCopy(), o.leader
 	if s.linked {
 		s.seed = link.Seed(rand.Text() + rand.Text())[:link.SeedSize]
 	}
-	replacer := strings.NewReplacer(o.replacements(s)...)
+	pairs := o.replacements(s)
+	// The birth record has a digest of the kubeconfig.
+	kubeconfig := o.secrets["/registry/secrets/"+namespace+"/"+credentials.SecretName(o.name, credentials.Kubeconfig)].Data
+	replacer := strings.NewReplacer(append(pairs, digestAfter(kubeconfig), digestAfter(kubeconfig, pairs...))...)
 	for key, value := range s.s3Secret.Data {
 		s.s3Secret.Data[key] = []byte(replacer.Replace(string(value)))
 	}
@@ -156,6 +160,16 @@ func (o *original) replacements(s *site) []string {
 		pairs = append(pairs, o.seed.Sign(ticket), s.seed.Sign(ticket), base64.StdEncoding.EncodeToString(o.seed), base64.StdEncoding.EncodeToString(s.seed))
 	}
 	return pairs
+}
+
+// digestAfter gives the managers' digest of a Secret's data, with these replacements.
+func digestAfter(data map[string][]byte, pairs ...string) string {
+	replaced, replacer := map[string][]byte{}, strings.NewReplacer(pairs...)
+	for key, value := range data {
+		replaced[key] = []byte(replacer.Replace(string(value)))
+	}
+	encoded, _ := json.Marshal(replaced) // It cannot fail.
+	return fmt.Sprintf("%.16x", sha256.Sum256(encoded))
 }
 
 // replaceIn also takes the update record, which is compressed.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -85,6 +86,7 @@ func measurePace(ctx context.Context, note func(figure string, value float64)) {
 	create, _ := r.follow(ctx, "Create, with KThrees", began)
 	note("createSeconds", create)
 	c.waitFor(ctx, outcome{servers: 3, most: 3})
+	note("labRSSMiB", residentMiB(ctx, bootstrapNamespace)+residentMiB(ctx, controlPlaneNamespace))
 
 	note("upgradeInPlaceSeconds", r.upgradeInPlace(ctx, url))
 	c.expectKubelets(ctx, lab.nextVersion, 110, hostsNamed(c.serverNames(ctx, Default))...)
@@ -131,6 +133,19 @@ func (r *referee) upgradeInPlace(ctx context.Context, url string) float64 {
 	}).WithPolling(200 * time.Millisecond).WithTimeout(longWait).Should(Equal("Settled"))
 	defer t.write(ctx)
 	return time.Since(began).Seconds()
+}
+
+// residentMiB gives the memory of a manager's larger replica, which is the one that leads.
+func residentMiB(ctx context.Context, namespace string) (largest float64) {
+	GinkgoHelper()
+	for pod := range strings.FieldsSeq(mustRun(ctx, "kubectl", "get", "pods", "--namespace", namespace, "--output", "jsonpath={.items[*].metadata.name}")) {
+		kibibytes, err := strconv.ParseFloat(host(lab.managementNode).sh(ctx, `
+			found=$(grep -lsxz "HOSTNAME=$1" /proc/[0-9]*/environ | head -n 1)
+			sed -n 's/^VmRSS:[^0-9]*\([0-9]*\).*/\1/p' "${found%environ}status"`, pod), 64)
+		Expect(err).NotTo(HaveOccurred())
+		largest = max(largest, kibibytes/1024)
+	}
+	return largest
 }
 
 func hostsNamed(names []string) (hosts []host) {

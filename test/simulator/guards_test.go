@@ -102,7 +102,6 @@ var replacementGuards = []guardedFile{
 		{"the voters outnumber the servers that boot", "return «voters - 1»", "voters + 1"},
 		{"two servers at most boot beside a single voter", "return «2»", "3"},
 		{"a server that is overdue boots no longer", "&& «s.Now.Before(m.Created.Add(joinGrace))»", "true"},
-		{"a server that is deleted boots no longer", "isNew && «!m.Deleting»", "true"},
 	}},
 	{"pkg/plan/datastore.go", []mutant{
 		{"the last server that runs keeps its host", "if «s.Serves(m)» && !slices", "false"},

@@ -85,8 +85,12 @@ func (t Target) allow(direct time.Duration) time.Duration {
 	if t.Admin.Proxy != nil {
 		return slowness * direct
 	}
+	setup := t.setup
+	if t.connections != nil {
+		setup = max(setup, time.Duration(t.connections.setup.Load()))
+	}
 	// A question takes up to three times as long as a connection's setup. Asking again sooner only doubles a distant site's traffic.
-	return time.Duration(float64(direct) * min(max(1, 4*t.setup.Seconds()/hedgeDelay.Seconds()), slowness))
+	return time.Duration(float64(direct) * min(max(1, 4*setup.Seconds()/hedgeDelay.Seconds()), slowness))
 }
 
 // begin starts a question, and gives the function that waits for its answer.
@@ -107,22 +111,26 @@ func firstAnswer[T any](ctx context.Context, t Target, count int, ask func(ctx c
 	}
 	outcomes := make(chan outcome, count)
 	var errs []error
+	var latest time.Time
 	for started := 0; len(errs) < count; {
-		var hedge <-chan time.Time
-		if started < count {
+		// The pause is worked out anew, since the attempt itself may have shown how distant the cluster is.
+		if started < count && time.Since(latest) >= t.allow(hedgeDelay) {
 			go func(attempt int) {
 				answer, err := ask(ctx, attempt)
 				outcomes <- outcome{answer, err}
 			}(started)
-			started++
-			hedge = time.After(t.allow(hedgeDelay))
+			started, latest = started+1, time.Now()
+		}
+		var hedge <-chan time.Time
+		if started < count {
+			hedge = time.After(t.allow(hedgeDelay) - time.Since(latest))
 		}
 		select {
 		case o := <-outcomes:
 			if o.err == nil {
 				return o.answer, nil
 			}
-			errs = append(errs, o.err)
+			errs, latest = append(errs, o.err), time.Time{}
 		case <-hedge:
 		}
 	}

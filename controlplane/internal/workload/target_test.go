@@ -30,3 +30,18 @@ func TestADistantClusterIsAskedOnceAndASilentServerStillPassedOver(t *testing.T)
 		}
 	}
 }
+
+func TestAFirstProbeLearnsTheDistanceFromItsOwnConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const roundTrip = 150 * time.Millisecond
+		var asked atomic.Int32
+		target := Target{Admin: &rest.Config{}}.connected()
+		NewWithT(t).Expect(firstAnswer(t.Context(), target, attempts, func(context.Context, int) (int32, error) {
+			asked.Add(1)
+			time.Sleep(2 * roundTrip)
+			target.connections.setup.Store(int64(2 * roundTrip))
+			time.Sleep(4 * roundTrip)
+			return asked.Load(), nil
+		})).To(BeEquivalentTo(1))
+	})
+}

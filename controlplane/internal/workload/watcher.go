@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -50,7 +51,7 @@ func (p *Prober) Watch(request ctrl.Request, target *Target) {
 		if c.watcher, c.stalledLeases = nil, ""; target != nil {
 			ctx, stop := context.WithCancel(p.running)
 			c.watcher = &clusterWatcher{prober: p, request: request, admin: target.Admin, stop: stop}
-			go wait.UntilWithContext(ctx, c.watcher.connect, reconnectPause)
+			go c.watcher.run(ctx)
 		}
 	})
 }
@@ -69,12 +70,15 @@ func (w *clusterWatcher) expect(fits func(*cluster) bool) (called bool) {
 
 func (w *clusterWatcher) timeout() time.Duration { return Target{Admin: w.admin}.allow(stepTimeout) }
 
-// connect returns when the connection is in doubt, so that the next may reach another server.
-func (w *clusterWatcher) connect(ctx context.Context) {
-	config, err := adminTLS(w.admin)
-	if err != nil {
-		return
+func (w *clusterWatcher) run(ctx context.Context) {
+	// A probe meets the same error, and reports it.
+	if config, err := adminTLS(w.admin); err == nil {
+		wait.UntilWithContext(ctx, func(ctx context.Context) { w.connect(ctx, config.Clone()) }, reconnectPause)
 	}
+}
+
+// connect returns when the connection is in doubt, so that the next may reach another server.
+func (w *clusterWatcher) connect(ctx context.Context, config *tls.Config) {
 	transport := &http.Transport{
 		Proxy: proxydial.OrEnvironment(w.admin.Proxy), TLSClientConfig: config, ForceAttemptHTTP2: true, DisableCompression: true,
 		// The checks keep the connection alive, so TCP need not.

@@ -107,7 +107,7 @@ func TestARestingClusterCostsOneSmallReadEachInterval(t *testing.T) {
 }
 
 func TestAChangeCallsForAProbeAtOnceAndIsWatchedAgainFromThatProbe(t *testing.T) {
-	for kind, resource := range []string{serversWatch: "endpointslices", snapshotsWatch: "etcdsnapshotfiles", secretsWatch: "secrets"} {
+	for kind, resource := range []string{serversWatch: "endpointslices", snapshotsWatch: "etcdsnapshotfiles"} {
 		withWatcher(t, func(w watcherTest) {
 			w.after(3*checkInterval, func() {})
 			w.after(0, w.event(resource))
@@ -121,8 +121,20 @@ func TestAWatchThatTheServerEndsGoesOnWithoutAProbe(t *testing.T) {
 	withWatcher(t, func(w watcherTest) {
 		w.after(3*checkInterval, func() {})
 		// The last check found 1400, and an event just before that may not have arrived.
-		w.Expect(w.after(checkInterval, func() { _ = w.watches["secrets"].Close() })).To(ConsistOf("revision", "secrets from 1300"))
+		w.Expect(w.after(checkInterval, func() { _ = w.watches["endpointslices"].Close() })).To(ConsistOf("revision", "endpointslices from 1300"))
 		w.Expect(w.callsForProbe()).To(BeFalse())
+	})
+}
+
+func TestTheSecretsAreCaughtUpWithFromTimeToTime(t *testing.T) {
+	withWatcher(t, func(w watcherTest) {
+		timeOut := func() { _ = w.watches["secrets"].Close() }
+		w.Expect(w.after(secretsInterval-checkInterval, timeOut)).To(HaveEach("revision"))
+		w.Expect(w.after(checkInterval, func() {})).To(ConsistOf("revision", "secrets from 1000"))
+		w.Expect(w.after(secretsInterval, timeOut)).To(ContainElement("secrets from 2200"))
+		w.Expect(w.callsForProbe()).To(BeFalse())
+		w.after(0, w.event("secrets"))
+		w.Expect(w.callsForProbe()).To(BeTrue())
 	})
 }
 

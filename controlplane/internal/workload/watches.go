@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 )
@@ -21,8 +22,11 @@ const (
 var watchPaths = [...]string{
 	serversWatch:   "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices?fieldSelector=metadata.name%3Dkubernetes&",
 	snapshotsWatch: snapshotsPath + "?",
-	secretsWatch:   "/api/v1/namespaces/kube-system/secrets?labelSelector=" + decision.ManagedByLabel + "%3D" + decision.ManagedByUs + "&",
+	secretsWatch:   "/api/v1/namespaces/kube-system/secrets?labelSelector=" + decision.ManagedByLabel + "%3D" + decision.ManagedByUs + "&timeoutSeconds=1&",
 }
+
+// secretsInterval is how often the Secrets' watch is opened for a moment, to catch up. Left open, it would take a fifth of a watcher's memory.
+const secretsInterval = 5 * time.Minute
 
 // watchVersions gives, for each watch, the version at which a probe has read what it watches. It is 0 if the probe has not.
 type watchVersions [len(watchPaths)]int64
@@ -32,21 +36,26 @@ type watchState struct {
 	running, open bool
 	// quietUntil is a version up to which it has shown no change. The next watch goes on from there.
 	quietUntil int64
+	notBefore  time.Time
 }
 
 // keepWatching starts the watches that do not run. Those that do have had time to show any change up to an earlier check.
 func (w *clusterWatcher) keepWatching(ctx context.Context, api plainAPI, earlierRevision int64) {
 	w.expect(func(c *cluster) bool {
 		for kind, read := range c.latest.versions {
-			switch state := &w.watches[kind]; {
+			state := &w.watches[kind]
+			// What another connection has seen may be of another etcd, as before a restore.
+			if earlierRevision == 0 {
+				state.quietUntil = 0
+			}
+			switch {
 			case state.open:
 				state.quietUntil = earlierRevision
-			case !state.running && read != 0:
-				// What another connection has seen may be of another etcd, as before a restore.
-				if state.running = true; earlierRevision == 0 {
-					state.quietUntil = 0
-				}
+			case !state.running && read != 0 && !time.Now().Before(state.notBefore):
 				go w.awaitChange(ctx, api, kind, max(read, state.quietUntil))
+				if state.running = true; kind == secretsWatch {
+					state.quietUntil, state.notBefore = earlierRevision, time.Now().Add(secretsInterval)
+				}
 			}
 		}
 		return true
