@@ -67,6 +67,8 @@ type round struct {
 	stored *controlplanev1.KThreesControlPlane
 	// stepProbe is the probe that a live round has started.
 	stepProbe *workload.StepProbe
+	// awaitsUpdateJob is true while a node works on its update. The job's end calls for a probe.
+	awaitsUpdateJob bool
 }
 
 func newRound(o *observe.Observation) *round {
@@ -77,8 +79,10 @@ func newRound(o *observe.Observation) *round {
 }
 
 func (r *reconciler) decide(request ctrl.Request, round *round, result probe.Result) {
+	updateJob := r.UpdateJob(request)
+	round.awaitsUpdateJob = updateJob.Key != "" && updateJob.Result == nil
 	round.Decision = decision.Decide(&round.Facts, round.Preflight, result, decision.Jobs{
-		Snapshot: r.SnapshotJob(request), Update: r.UpdateJob(request), Procedure: r.ProcedureJob(request), Defragmentation: r.DefragmentationJob(request),
+		Snapshot: r.SnapshotJob(request), Update: updateJob, Procedure: r.ProcedureJob(request), Defragmentation: r.DefragmentationJob(request),
 	})
 }
 

@@ -58,6 +58,8 @@ func (r *round) pollInterval() time.Duration {
 	// A link that comes back calls for a probe.
 	case !r.Decision.Link.OfflineSince.IsZero() && !r.Facts.Link.HasAny():
 		return pollSilent
+	case !resting && r.awaitsUpdateJob && r.Action.Why == r.Updates.Next.Why:
+		return pollWaiting
 	case !resting && r.Action.Expected && r.Updates.Next.Kind != plan.Rest && !r.Updates.Next.Idle && r.State.APIAnswers:
 		return pollChanging
 	case resting && !slices.ContainsFunc(r.AwaitingNodes(), recent) && r.allDelivered():

@@ -51,3 +51,12 @@ func TestADatabaseThatFillsUpIsProbedMoreOften(t *testing.T) {
 		NewWithT(t).Expect(o.pollInterval()).To(Equal(want))
 	}
 }
+
+func TestANodeThatWorksOnItsUpdateNeedsNoQuickProbes(t *testing.T) {
+	for running, want := range map[bool]time.Duration{true: pollWaiting, false: pollChanging} {
+		o := &round{Observation: &observe.Observation{}, awaitsUpdateJob: running}
+		o.Action.Action, o.State.APIAnswers = plan.Action{Kind: plan.Wait, Why: *plan.Awaiting("UpdatingInPlace", "")}, true
+		o.Updates.Next.Action = o.Action.Action
+		NewWithT(t).Expect(o.pollInterval()).To(Equal(want))
+	}
+}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	runtimemanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
@@ -35,10 +37,9 @@ func (r *reconciler) preloader(namespace string, secrets, inputs *manager.Conten
 				return nil
 			}
 			for i := range page.Items {
-				secret, config := &page.Items[i], &bootstrapv1.KThreesConfig{}
-				if len(r.ownersOfSecret(ctx, secret)) > 0 {
+				if secret := &page.Items[i]; r.isOwnSecret(ctx, secret) {
 					secrets.Keep(secret)
-				} else if r.Client.Get(ctx, client.ObjectKeyFromObject(secret), config, client.UnsafeDisableDeepCopy) == nil && observe.IsServer(config) {
+				} else if r.isServerData(ctx, secret) {
 					inputs.Keep(secret)
 				}
 			}
@@ -47,4 +48,16 @@ func (r *reconciler) preloader(namespace string, secrets, inputs *manager.Conten
 			}
 		}
 	}
+}
+
+func (r *reconciler) isOwnSecret(ctx context.Context, secret *corev1.Secret) bool {
+	return slices.ContainsFunc(r.ownersOfSecret(ctx, secret), func(request ctrl.Request) bool {
+		owner := &controlplanev1.KThreesControlPlane{}
+		return r.Client.Get(ctx, request.NamespacedName, owner, client.UnsafeDisableDeepCopy) == nil && r.filter.Admits(owner)
+	})
+}
+
+func (r *reconciler) isServerData(ctx context.Context, secret *corev1.Secret) bool {
+	config := &bootstrapv1.KThreesConfig{}
+	return r.Client.Get(ctx, client.ObjectKeyFromObject(secret), config, client.UnsafeDisableDeepCopy) == nil && observe.IsServer(config) && r.filter.Admits(config)
 }

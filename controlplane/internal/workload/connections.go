@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"net/http"
-	"net/url"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -104,7 +103,7 @@ func (t Target) dialAPI(context.Context) (session apiSession, err error) {
 		Proxy: proxydial.OrEnvironment(t.Admin.Proxy), TLSClientConfig: tlsConfig, ForceAttemptHTTP2: true,
 		TLSHandshakeTimeout: t.allow(stepTimeout), IdleConnTimeout: idleLife,
 	}
-	endpoint, err := url.Parse(t.Admin.Host)
+	endpoint, _, err := rest.DefaultServerUrlFor(t.Admin)
 	if err != nil {
 		return session, err
 	}

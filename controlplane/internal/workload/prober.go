@@ -149,11 +149,7 @@ func (p *Prober) Poll(request ctrl.Request, target Target, interval time.Duratio
 		}
 		if next = interval; !c.polling {
 			c.polling = true
-			target = c.informed(target, interval > 0 && interval < idleLife)
-			if c.watcher.confirmsSnapshots(c.latest) {
-				target.sameSnapshots = c.latest
-			}
-			go p.poll(request, c, target, time.Now())
+			go p.poll(request, c, c.informed(target, interval > 0 && interval < idleLife), time.Now())
 		}
 	})
 	return next
@@ -198,7 +194,9 @@ func (c *cluster) informed(target Target, keepConnections bool) Target {
 	if c.latest == nil {
 		return target
 	}
-	target.egress, target.setup = c.latest.egress, c.latest.setup
+	if target.egress, target.setup = c.latest.egress, c.latest.setup; c.watcher.confirmsSnapshots(c.latest) {
+		target.sameSnapshots = c.latest
+	}
 	for _, member := range c.latest.Etcd.Members {
 		switch {
 		case member.Health != plan.Healthy || member.Learner || c.latest.Etcd.Indirect || target.egress != egressDirect:

@@ -90,8 +90,12 @@ func (w *clusterWatcher) connect(ctx context.Context, config *tls.Config) {
 	if err != nil {
 		return
 	}
+	endpoint, _, err := rest.DefaultServerUrlFor(w.admin)
+	if err != nil {
+		return
+	}
 	// The probe that follows a failure logs it.
-	if w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(w.admin.Host, "/")}) != nil {
+	if w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(endpoint.String(), "/")}) != nil {
 		w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable != nil })
 	}
 }
