@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -48,6 +49,12 @@ func (b *Bed) Start(k3sArgs ...string) (err error) {
 	}
 	if b.Dir, err = os.MkdirTemp("", "kthrees-testbed-"); err != nil {
 		return err
+	}
+	// Listing the programs' sources lets Go's test cache notice a change to them.
+	for _, directory := range []string{"bootstrap", "cmd", "controlplane", "internal", "pkg"} {
+		if err := filepath.WalkDir("../../"+directory, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return err
+		}
 	}
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", b.Dir, "../../bootstrap", "../../controlplane", "../../cmd/clusterctl-k3s")
 	if output, err := build.CombinedOutput(); err != nil {
