@@ -21,7 +21,7 @@ import (
 var (
 	sizes    = pflag.IntSlice("clusters", []int{300, 3000}, "The sizes of the fleets, smallest first. The targets are those for 3,000.")
 	idle     = pflag.Duration("idle", 3*time.Minute, "How long the settled fleet is watched.")
-	settling = pflag.Duration("settling", 7*time.Minute, "How long after a tenth of the sites went offline the fleet counts as settled.")
+	settling = pflag.Duration("settling", 7*time.Minute+30*time.Second, "How long after a tenth of the sites went offline the fleet counts as settled.")
 	samples  = pflag.Int("samples", 60, "How many edits each reaction figure rests on.")
 	out      = pflag.String("out", "../../out", "Where bench.json and the profiles go.")
 	pace     = pflag.String("pace", "", "The figures that the lab's pace spec wrote. Empty leaves them out.")
