@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
-// Changes is for the objects that a reconciled one depends on. It leaves out resyncs and the first list, which queue the reconciled objects anyway.
+// Changes leaves out resyncs and the first list, either of which would queue a whole fleet at once.
 var Changes = predicate.And(predicate.ResourceVersionChangedPredicate{}, predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }})
 
 // Compacted runs a transform, which may be nil. It then drops the managed fields, and lets the object share its strings with others.

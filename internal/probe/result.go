@@ -39,7 +39,7 @@ type Result struct {
 	Secrets map[string]Secret
 	// HasEtcdProxy is true if the DaemonSet of an older provider was looked for, and exists.
 	HasEtcdProxy bool
-	// Snapshots is nil unless k3s's list of them could be read.
+	// Snapshots holds the NewestSnapshots. It is nil unless k3s's list of them could be read.
 	Snapshots []Snapshot
 
 	// Site is nil unless the cluster is reached over its link, and its API server has not answered.
@@ -55,14 +55,6 @@ type Secret struct {
 	// Ours is true if it has the label that lets us overwrite it.
 	Ours   bool
 	Digest string
-}
-
-// Snapshot is one attempt of k3s to save etcd, locally or to S3.
-type Snapshot struct {
-	Name, Location string
-	Time           time.Time
-	// Problem is empty for a good one.
-	Problem string
 }
 
 // Impossible is the Result for a cluster that cannot be asked.

@@ -36,6 +36,9 @@ type Options struct {
 // Namespace is the only one that this installation reconciles, or empty.
 func (o Options) Namespace() string { return o.namespace }
 
+// SyncPeriod is how often the caches offer every object again.
+func (o Options) SyncPeriod() time.Duration { return o.syncPeriod }
+
 // WatchFilter is the value of the watch-filter label on the objects that this installation reconciles.
 type WatchFilter string
 

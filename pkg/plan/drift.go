@@ -61,6 +61,10 @@ func (s Spec) NeedsSnapshot(versions []string) bool {
 
 // ChangedFields names the fields in which two configs mean something else.
 func ChangedFields(path string, was, is *bootstrapv1.KThreesConfigSpec, network k3sconfig.Network) []string {
+	// The common case, at a small part of the cost.
+	if reflect.DeepEqual(was, is) {
+		return nil
+	}
 	return differingFields(path, reflect.ValueOf(effective(was, network)), reflect.ValueOf(effective(is, network)))
 }
 

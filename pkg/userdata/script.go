@@ -112,7 +112,12 @@ func checkCommand(name string) jinja.Text {
 
 // mayNeedCommand is false for a file that every boot system writes whole by itself.
 func (f NodeFile) mayNeedCommand() bool {
-	return f.User != "root" || f.Group != "root" || f.Mode == 0 || f.Mode > 0o777 || f.Gzipped != nil
+	return !f.HasPlainOwnerAndMode() || f.Gzipped != nil
+}
+
+// HasPlainOwnerAndMode is true if no boot system needs the OwnCommand for the file.
+func (f NodeFile) HasPlainOwnerAndMode() bool {
+	return f.User == "root" && f.Group == "root" && f.Mode != 0 && f.Mode <= 0o777
 }
 
 // OwnCommand gives the written file its owner and mode, for a boot system that cannot.

@@ -94,9 +94,10 @@ func (r *reconciler) waitForOwner(ctx context.Context, config *bootstrapv1.KThre
 		return &waitError{reason: bootstrapv1.WaitingForOwnerReason, retryAfter: left, message: "Waiting for Cluster API to set this config's owner"}
 	}
 
-	user, err := userOf(ctx, r.client, config, client.MatchingFields{configIndex: config.Name})
+	// This is too rare to be worth an index, which would take a tenth of the memory.
+	user, err := userOf(ctx, r.client, config, client.UnsafeDisableDeepCopy)
 	if err == nil && user == "" {
-		// The API server has no such index. The label keeps the list short in a namespace of many clusters.
+		// The label keeps the API server's list short in a namespace of many clusters.
 		inCluster := client.MatchingLabels{}
 		if cluster := config.Labels[clusterv1.ClusterNameLabel]; cluster != "" {
 			inCluster[clusterv1.ClusterNameLabel] = cluster
@@ -114,9 +115,9 @@ func (r *reconciler) waitForOwner(ctx context.Context, config *bootstrapv1.KThre
 }
 
 // userOf gives the kind and name of a Machine or MachinePool that names a config, or "".
-func userOf(ctx context.Context, reader client.Reader, config *bootstrapv1.KThreesConfig, filter client.ListOption) (string, error) {
+func userOf(ctx context.Context, reader client.Reader, config *bootstrapv1.KThreesConfig, option client.ListOption) (string, error) {
 	machines, pools, namespace := &clusterv1.MachineList{}, &clusterv1.MachinePoolList{}, client.InNamespace(config.Namespace)
-	if err := errors.Join(reader.List(ctx, machines, namespace, filter), reader.List(ctx, pools, namespace, filter)); err != nil {
+	if err := errors.Join(reader.List(ctx, machines, namespace, option), reader.List(ctx, pools, namespace, option)); err != nil {
 		return "", err
 	}
 	var users []string

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/internal/caching"
@@ -29,9 +30,6 @@ import (
 
 // No Secret is ever deleted. Where owner references are guarded, as on OpenShift, changing one takes this right.
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=delete
-
-// configIndex finds the Machines and MachinePools that name a config.
-const configIndex = "config"
 
 // These indexes find the configs that name an object.
 const (
@@ -59,8 +57,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 	if err := errors.Join(
 		manager.IndexByCluster(ctx, mgr, &bootstrapv1.KThreesConfig{}),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
-		mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.Machine{}, configIndex, configNamedBy),
-		mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.MachinePool{}, configIndex, configNamedBy),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, secretIndex, secretsOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, configMapIndex, configMapsOf),
 	); err != nil {
@@ -69,7 +65,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options) error
 	// The config's own resync is enough.
 	noResync := builder.WithPredicates(caching.Changes)
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&bootstrapv1.KThreesConfig{}).
+		For(&bootstrapv1.KThreesConfig{}, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
+		Watches(&bootstrapv1.KThreesConfig{}, handler.Funcs{UpdateFunc: caching.SpreadResync(options.SyncPeriod())}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(r.configsOfOwner), noResync).
 		Watches(&clusterv1.MachinePool{}, handler.EnqueueRequestsFromMapFunc(r.configsOfOwner), noResync).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.configsByName(manager.ClusterIndex)), noResync).

@@ -17,12 +17,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
+	"github.com/kthrees/cluster-api-k3s/internal/caching"
 	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/internal/link/remote"
 	"github.com/kthrees/cluster-api-k3s/internal/records"
@@ -52,13 +54,14 @@ type reconciler struct {
 }
 
 // Setup adds the controller. secrets reads a Secret once for each of its versions.
-func Setup(mgr ctrl.Manager, gateway *links.Gateway, secrets client.Reader, filter manager.WatchFilter) error {
+func Setup(mgr ctrl.Manager, gateway *links.Gateway, secrets client.Reader, options manager.Options) error {
 	if gateway.URL == "" {
 		return nil
 	}
 	hasEntry := predicate.NewPredicateFuncs(func(machine client.Object) bool { return machine.GetAnnotations()[link.Annotation] != "" })
 	return ctrl.NewControllerManagedBy(mgr).Named("bootreport").
-		For(&clusterv1.Machine{}, builder.WithPredicates(hasEntry)).
+		For(&clusterv1.Machine{}, builder.WithPredicates(hasEntry, predicate.ResourceVersionChangedPredicate{})).
+		Watches(&clusterv1.Machine{}, handler.Funcs{UpdateFunc: caching.SpreadResync(options.SyncPeriod())}, builder.WithPredicates(hasEntry)).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			gateway.Listen(func(change links.Change) {
 				if change.Up {
@@ -68,7 +71,7 @@ func Setup(mgr ctrl.Manager, gateway *links.Gateway, secrets client.Reader, filt
 			return nil
 		})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		Complete(&reconciler{client: mgr.GetClient(), secrets: secrets, gateway: gateway, filter: filter})
+		Complete(&reconciler{client: mgr.GetClient(), secrets: secrets, gateway: gateway, filter: options.WatchFilter})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
@@ -103,9 +102,6 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request, from o
 	}
 	if err != nil {
 		return ctrl.Result{}, err
-	}
-	if !r.preloaded.Load() && !showsWork(controlPlane) {
-		return ctrl.Result{RequeueAfter: preloadPause, Priority: new(handler.LowPriority)}, nil
 	}
 	// The helper for Paused moves the condition's generation in memory only, and leaves that write to the status.
 	stored := controlPlane.DeepCopy()

@@ -6,7 +6,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -39,20 +38,17 @@ func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
 
 func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requests []ctrl.Request) {
 	if change.Machine.Name != "" {
+		// The end of a replica's first list follows, and covers this cluster too.
+		if change.Known && !r.preloaded.Load() {
+			return nil
+		}
 		machine := &clusterv1.Machine{}
 		if err := r.Client.Get(ctx, change.Machine, machine); err != nil {
 			return nil
 		}
 		return r.controlPlaneOfMember(ctx, machine)
 	}
-	var all controlplanev1.KThreesControlPlaneList
-	if err := r.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the linked control planes")
-	}
-	for i := range all.Items {
-		if observe.IsLinked(&all.Items[i]) {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&all.Items[i])})
-		}
-	}
-	return requests
+	return r.controlPlanes(ctx, func(c *controlplanev1.KThreesControlPlane) bool {
+		return observe.IsLinked(c) && (r.preloaded.Load() || !change.Known || showsWork(c))
+	})
 }

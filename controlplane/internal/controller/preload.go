@@ -6,10 +6,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	runtimemanager "sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
@@ -20,32 +22,42 @@ import (
 const (
 	preloadPage    = 500
 	preloadTimeout = 2 * time.Minute
-	// preloadPause is how long a cluster without work waits before it looks whether the preload has ended.
-	preloadPause = 2 * time.Second
 )
 
-// preloader reads the clusters' Secrets in a few lists when the manager begins to lead. One by one, that takes a dozen requests a cluster.
-func (r *reconciler) preloader(namespace string, secrets, inputs *manager.ContentCache) runtimemanager.RunnableFunc {
-	return func(ctx context.Context) error {
-		defer r.preloaded.Store(true)
-		ctx, cancel := context.WithTimeout(ctx, preloadTimeout)
-		defer cancel()
-		for next := ""; ; {
-			page := &corev1.SecretList{}
-			if err := r.Live.List(ctx, page, client.InNamespace(namespace), client.HasLabels{clusterv1.ClusterNameLabel}, client.Limit(preloadPage), client.Continue(next)); err != nil {
+// preloader queues the whole fleet when the manager begins to lead, but first reads its Secrets in a few lists.
+// One by one, that would take a dozen requests a cluster. A cluster with work to do, or with an event, does not wait for it.
+func (r *reconciler) preloader(namespace string, secrets, inputs *manager.ContentCache) source.Source {
+	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+		go func() {
+			if err := r.preload(ctx, namespace, secrets, inputs); err != nil {
 				ctrl.LoggerFrom(ctx).Error(err, "Cannot list the clusters' Secrets, so each is read when it is needed")
-				return nil
 			}
-			for i := range page.Items {
-				if secret := &page.Items[i]; r.isOwnSecret(ctx, secret) {
-					secrets.Keep(secret)
-				} else if r.isServerData(ctx, secret) {
-					inputs.Keep(secret)
-				}
+			r.preloaded.Store(true)
+			for _, request := range r.controlPlanes(ctx, func(*controlplanev1.KThreesControlPlane) bool { return true }) {
+				addWithPriority(queue, request, handler.LowPriority)
 			}
-			if next = page.Continue; next == "" {
-				return nil
+		}()
+		return nil
+	})
+}
+
+func (r *reconciler) preload(ctx context.Context, namespace string, secrets, inputs *manager.ContentCache) error {
+	ctx, cancel := context.WithTimeout(ctx, preloadTimeout)
+	defer cancel()
+	for next := ""; ; {
+		page := &corev1.SecretList{}
+		if err := r.Live.List(ctx, page, client.InNamespace(namespace), client.HasLabels{clusterv1.ClusterNameLabel}, client.Limit(preloadPage), client.Continue(next)); err != nil {
+			return err
+		}
+		for i := range page.Items {
+			if secret := &page.Items[i]; r.isOwnSecret(ctx, secret) {
+				secrets.Keep(secret)
+			} else if r.isServerData(ctx, secret) {
+				inputs.Keep(secret)
 			}
+		}
+		if next = page.Continue; next == "" {
+			return nil
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/collections"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,10 +15,22 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
-// queueWorkFirst lets the control planes with work to do pass the rest of the fleet, which a manager that starts queues with a low priority.
-func queueWorkFirst(_ context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
-	if controlPlane, ok := e.Object.(*controlplanev1.KThreesControlPlane); ok && e.IsInInitialList && showsWork(controlPlane) {
-		addWithPriority(queue, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(controlPlane)}, 0)
+// queueWorkFirst lets the control planes with work to do pass the rest of the fleet, which the preloader queues with a low priority.
+func (r *reconciler) queueWorkFirst(ctx context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+	if !e.IsInInitialList {
+		return
+	}
+	switch obj := e.Object.(type) {
+	case *controlplanev1.KThreesControlPlane:
+		if showsWork(obj) {
+			addWithPriority(queue, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(obj)}, 0)
+		}
+	case *clusterv1.Machine:
+		if !obj.DeletionTimestamp.IsZero() || collections.IsUnhealthyAndOwnerRemediated(obj) {
+			for _, request := range r.controlPlaneOfMember(ctx, obj) {
+				addWithPriority(queue, request, 0)
+			}
+		}
 	}
 }
 

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,14 +19,11 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/act"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/bootreport"
-	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/jobs"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/links"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/caching"
-	"github.com/kthrees/cluster-api-k3s/internal/records"
-	"github.com/kthrees/cluster-api-k3s/pkg/cloudconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/k3sconfig"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 	"github.com/kthrees/cluster-api-k3s/pkg/sources"
@@ -79,13 +73,12 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 		filter: options.WatchFilter,
 	}
 	if err := errors.Join(
-		bootreport.Setup(mgr, gateway, secrets, options.WatchFilter),
+		bootreport.Setup(mgr, gateway, secrets, options),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.Machine{}),
 		manager.IndexByCluster(ctx, mgr, &clusterv1.MachinePool{}),
 		manager.IndexByCluster(ctx, mgr, &bootstrapv1.KThreesConfig{}),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, secretIndex, sourcesOfConfig(k3sconfig.SecretKind)),
 		mgr.GetFieldIndexer().IndexField(ctx, &bootstrapv1.KThreesConfig{}, configMapIndex, sourcesOfConfig(k3sconfig.ConfigMapKind)),
-		mgr.Add(r.preloader(options.Namespace(), secrets, inputs)),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, ownerIndex, ownerOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, secretIndex, secretsOf),
 		mgr.GetFieldIndexer().IndexField(ctx, &controlplanev1.KThreesControlPlane{}, configMapIndex, configMapsOf),
@@ -107,18 +100,19 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 		DeleteFunc: func(event.DeleteEvent) bool { return false },
 		UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() },
 	}
-	// The control plane's own resync is enough, and a Secret's would make the whole fleet probe at once.
+	// A control plane's own resync is enough, and a Secret's would make the whole fleet probe at once.
 	noResync := builder.WithPredicates(caching.Changes)
 	byClusterLabel := handler.EnqueueRequestsFromMapFunc(r.controlPlaneOfMember)
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&controlplanev1.KThreesControlPlane{}).
-		Watches(&controlplanev1.KThreesControlPlane{}, handler.Funcs{CreateFunc: queueWorkFirst}).
+		For(&controlplanev1.KThreesControlPlane{}, noResync).
+		Watches(&controlplanev1.KThreesControlPlane{}, handler.Funcs{CreateFunc: r.queueWorkFirst, UpdateFunc: caching.SpreadResync(options.SyncPeriod())}).
 		Watches(&clusterv1.Machine{}, byClusterLabel, builder.WithPredicates(ofInterest, caching.Changes)).
-		Watches(&clusterv1.Machine{}, handler.Funcs{UpdateFunc: r.probeOnNodeChange}, builder.WithPredicates(ofServers)).
+		Watches(&clusterv1.Machine{}, handler.Funcs{CreateFunc: r.queueWorkFirst, UpdateFunc: r.probeOnNodeChange}, builder.WithPredicates(ofServers)).
 		Watches(&bootstrapv1.KThreesConfig{}, byClusterLabel, builder.WithPredicates(ofServers, edited)).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOf), noResync).
-		Watches(manager.Metadata(k3sconfig.SecretKind), handler.EnqueueRequestsFromMapFunc(r.readersOf(secretIndex)), noResync).
-		Watches(manager.Metadata(k3sconfig.ConfigMapKind), handler.EnqueueRequestsFromMapFunc(r.readersOf(configMapIndex)), noResync).
+		Watches(manager.Metadata(k3sconfig.SecretKind), handler.EnqueueRequestsFromMapFunc(r.readersOfSecret), noResync).
+		Watches(manager.Metadata(k3sconfig.ConfigMapKind), handler.EnqueueRequestsFromMapFunc(r.readersOfConfigMap), noResync).
+		WatchesRawSource(r.preloader(options.Namespace(), secrets, inputs)).
 		WatchesRawSource(r.Prober).
 		WatchesRawSource(r.Jobs).
 		WatchesRawSource(r.linkEvents(gateway)).
@@ -142,93 +136,5 @@ func (r *reconciler) probeOnNodeChange(ctx context.Context, e event.UpdateEvent,
 	for _, request := range r.controlPlaneOfMember(ctx, is) {
 		r.Prober.Expire(request)
 		queue.Add(request)
-	}
-}
-
-func controlPlaneOf(_ context.Context, obj client.Object) []ctrl.Request {
-	cluster, ok := obj.(*clusterv1.Cluster)
-	if !ok || manager.ControlPlaneName(cluster) == "" {
-		return nil
-	}
-	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: manager.ControlPlaneName(cluster)}}}
-}
-
-func (r *reconciler) controlPlaneOfMember(ctx context.Context, obj client.Object) []ctrl.Request {
-	key := client.ObjectKey{Namespace: obj.GetNamespace()}
-	if ref := metav1.GetControllerOf(obj); ref != nil && ref.Kind == desired.ControlPlaneKind.Kind {
-		key.Name = ref.Name
-		return []ctrl.Request{{NamespacedName: key}}
-	}
-	key.Name = obj.GetLabels()[clusterv1.ClusterNameLabel]
-	cluster := &clusterv1.Cluster{}
-	if err := r.Client.Get(ctx, key, cluster); err != nil {
-		return nil
-	}
-	return controlPlaneOf(ctx, cluster)
-}
-
-func ownerOf(obj client.Object) []string {
-	controlPlane, ok := obj.(*controlplanev1.KThreesControlPlane)
-	if !ok {
-		return nil
-	}
-	return []string{observe.ClusterNameOf(controlPlane)}
-}
-
-func secretsOf(obj client.Object) []string {
-	controlPlane, ok := obj.(*controlplanev1.KThreesControlPlane)
-	if !ok {
-		return nil
-	}
-	config := &controlPlane.Spec.KThreesConfigSpec
-	return slices.Concat(sources.Names(config, k3sconfig.SecretKind),
-		[]string{cloudconfig.SourceName(controlPlane.Spec.CloudConfig), ptr.Deref(config.ServerConfig.EtcdSnapshots.S3, bootstrapv1.SnapshotS3{}).SecretName,
-			ptr.Deref(controlPlane.Spec.Kubeconfig, controlplanev1.Kubeconfig{}).ProxySecretName})
-}
-
-func configMapsOf(obj client.Object) []string {
-	controlPlane, ok := obj.(*controlplanev1.KThreesControlPlane)
-	if !ok {
-		return nil
-	}
-	return sources.Names(&controlPlane.Spec.KThreesConfigSpec, k3sconfig.ConfigMapKind)
-}
-
-func sourcesOfConfig(kind string) client.IndexerFunc {
-	return func(obj client.Object) []string {
-		config, ok := obj.(*bootstrapv1.KThreesConfig)
-		if !ok {
-			return nil
-		}
-		return sources.Names(&config.Spec, kind)
-	}
-}
-
-// ownersOfSecret goes by its name, since an index of every cluster's own Secrets would take much memory.
-func (r *reconciler) ownersOfSecret(ctx context.Context, secret client.Object) (requests []ctrl.Request) {
-	for _, cluster := range records.ClustersOfSecret(secret.GetName(), records.Purposes()) {
-		requests = append(requests, manager.Requests(ctx, r.Client, &controlplanev1.KThreesControlPlaneList{}, secret.GetNamespace(), ownerIndex, cluster)...)
-	}
-	return requests
-}
-
-func (r *reconciler) readersOf(index string) handler.MapFunc {
-	return func(ctx context.Context, source client.Object) []ctrl.Request {
-		requests := manager.Requests(ctx, r.Client, &controlplanev1.KThreesControlPlaneList{}, source.GetNamespace(), index, source.GetName())
-		if index == secretIndex {
-			requests = append(requests, r.ownersOfSecret(ctx, source)...)
-		}
-		for _, request := range requests {
-			r.Prober.Expire(request) // The last probe may have used other credentials.
-		}
-		// A node may follow a source that its control plane's spec does not name.
-		var configs bootstrapv1.KThreesConfigList
-		if err := r.Client.List(ctx, &configs, client.InNamespace(source.GetNamespace()), client.MatchingFields{index: source.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Cannot find the nodes that an event concerns", "index", index)
-		}
-		for i := range configs.Items {
-			requests = append(requests, r.controlPlaneOfMember(ctx, &configs.Items[i])...)
-		}
-		return requests
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
-	grpcstatus "google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
@@ -28,7 +27,6 @@ func (t Target) RemoveMember(ctx context.Context, etcd plan.Etcd, member plan.Me
 		// etcd refuses until the members have been connected for five seconds. A member that flaps may not stay much longer.
 		_ = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 			_, err = etcd.MemberRemove(ctx, &etcdserverpb.MemberRemoveRequest{ID: member.ID})
-			err = etcdError(err)
 			return !errors.Is(err, rpctypes.ErrUnhealthy), nil
 		})
 		if errors.Is(err, rpctypes.ErrMemberNotFound) {
@@ -43,7 +41,6 @@ func (t Target) PromoteLearner(ctx context.Context, etcd plan.Etcd, learner plan
 	err := t.change(ctx, healthyVoters(etcd, learner.ID), func(ctx context.Context, etcd session) (err error) {
 		_ = wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, hedgeDelay, true, func(context.Context) (bool, error) {
 			_, err = etcd.MemberPromote(ctx, &etcdserverpb.MemberPromoteRequest{ID: learner.ID})
-			err = etcdError(err)
 			return !errors.Is(err, rpctypes.ErrMemberLearnerNotReady), nil
 		})
 		return err
@@ -105,7 +102,7 @@ func (t Target) Defragment(ctx context.Context, member plan.Member) (after plan.
 			}
 			sent = unanswered.Stop()
 			if _, err := etcd.Defragment(ctx, &etcdserverpb.DefragmentRequest{}); err != nil {
-				return plan.Database{}, etcdError(err)
+				return plan.Database{}, err
 			}
 			status, err := etcd.status(ctx)
 			return status.database, err
@@ -117,14 +114,6 @@ func (t Target) Defragment(ctx context.Context, member plan.Member) (after plan.
 		return plan.Database{}, fmt.Errorf("member %s: %w", member, err)
 	}
 	return after, nil
-}
-
-// etcdError gives a refusal of etcd's as an rpctypes.EtcdError.
-func etcdError(err error) error {
-	if _, fromServer := grpcstatus.FromError(err); !fromServer {
-		return err
-	}
-	return rpctypes.Error(err)
 }
 
 func healthyVoters(etcd plan.Etcd, except uint64) (addresses []string) {
@@ -150,7 +139,7 @@ func (t Target) change(ctx context.Context, hosts []string, do func(context.Cont
 	}
 	_, err = firstAnswer(ctx, t, attempts, func(ctx context.Context, attempt int) (struct{}, error) {
 		return askMember(ctx, route, hosts[attempt%len(hosts)], func(etcd session) (struct{}, error) {
-			return struct{}{}, etcdError(do(ctx, etcd))
+			return struct{}{}, do(ctx, etcd)
 		})
 	})
 	if refusal, ok := errors.AsType[rpctypes.EtcdError](err); ok {

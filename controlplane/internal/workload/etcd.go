@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
@@ -114,7 +115,7 @@ func (r *directRoute) dial(ctx context.Context, host string) (session, error) {
 	}
 	channel, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return conn, nil }),
-		grpc.WithReadBufferSize(grpcBuffer), grpc.WithWriteBufferSize(grpcBuffer),
+		grpc.WithUnaryInterceptor(typeRefusals), grpc.WithReadBufferSize(grpcBuffer), grpc.WithWriteBufferSize(grpcBuffer),
 		// A load balancer would cut the connection of a long defragmentation as idle.
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 20 * time.Second, Timeout: time.Minute}))
 	if err != nil {
@@ -122,6 +123,11 @@ func (r *directRoute) dial(ctx context.Context, host string) (session, error) {
 	}
 	channel.Connect()
 	return session{etcdserverpb.NewKVClient(channel), etcdserverpb.NewClusterClient(channel), etcdserverpb.NewMaintenanceClient(channel), channel, conn}, nil
+}
+
+// typeRefusals gives each of etcd's own errors as an rpctypes.EtcdError, and leaves those of the connection as they are.
+func typeRefusals(ctx context.Context, method string, request, answer any, channel *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	return rpctypes.Error(invoke(ctx, method, request, answer, channel, options...))
 }
 
 // dialAhead starts to connect to the voters of the last probe. It puts no question.

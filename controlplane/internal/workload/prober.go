@@ -2,8 +2,6 @@ package workload
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"sync"
@@ -13,6 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
+	"github.com/kthrees/cluster-api-k3s/internal/caching"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
@@ -176,8 +175,7 @@ func due(request ctrl.Request, last time.Time, interval time.Duration) time.Time
 	if interval == 0 {
 		return last
 	}
-	sum := sha256.Sum256([]byte(request.String()))
-	moment := time.Duration(binary.BigEndian.Uint64(sum[:]) % uint64(interval))
+	moment := caching.Moment(request, interval)
 	return last.Add(min(interval/2, longestGap) - moment).Truncate(interval).Add(interval + moment)
 }
 

@@ -1,10 +1,8 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +13,7 @@ import (
 
 const snapshotsPath = "/apis/k3s.cattle.io/v1/etcdsnapshotfiles"
 
-// listSnapshots gives k3s's records of snapshots, and the version of that list.
+// listSnapshots gives the newest of k3s's records of snapshots, and the version of that list.
 func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]probe.Snapshot, int64, error) {
 	raw, err := core.RESTClient().Get().AbsPath(snapshotsPath).Param("resourceVersion", "0").DoRaw(ctx)
 	var list struct {
@@ -44,8 +42,5 @@ func listSnapshots(ctx context.Context, core corev1client.CoreV1Interface) ([]pr
 			})
 		}
 	}
-	slices.SortFunc(all, func(a, b probe.Snapshot) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Location, b.Location))
-	})
-	return all, revisionOf(list.Metadata.ResourceVersion), nil
+	return probe.NewestSnapshots(all), revisionOf(list.Metadata.ResourceVersion), nil
 }

@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -23,6 +23,8 @@ const (
 	// of a Lease, and two intervals and a probe fit in a minute.
 	checkInterval  = 25 * time.Second
 	reconnectPause = 10 * time.Second
+	// headerTableSize holds the headers that stay the same. A larger table only fills up with dates and audit IDs, at 9 KB a cluster.
+	headerTableSize = 1 << 10
 
 	// A cluster whose database may be growing fast is probed every busyInterval. An idle one takes hours for busyWrites.
 	busyWrites, busyInterval = 30_000, 5 * time.Minute
@@ -51,7 +53,7 @@ func (p *Prober) Watch(request ctrl.Request, target *Target) {
 		if c.watcher, c.stalledLeases = nil, ""; target != nil {
 			ctx, stop := context.WithCancel(p.running)
 			c.watcher = &clusterWatcher{prober: p, request: request, admin: target.Admin, stop: stop}
-			go c.watcher.run(ctx)
+			go c.watcher.start(ctx)
 		}
 	})
 }
@@ -70,22 +72,25 @@ func (w *clusterWatcher) expect(fits func(*cluster) bool) (called bool) {
 
 func (w *clusterWatcher) timeout() time.Duration { return Target{Admin: w.admin}.allow(stepTimeout) }
 
-func (w *clusterWatcher) run(ctx context.Context) {
+func (w *clusterWatcher) start(ctx context.Context) {
 	// A probe meets the same error, and reports it.
 	if config, err := adminTLS(w.admin); err == nil {
-		wait.UntilWithContext(ctx, func(ctx context.Context) { w.connect(ctx, config.Clone()) }, reconnectPause)
+		w.connect(ctx, config)
 	}
 }
 
-// connect returns when the connection is in doubt, so that the next may reach another server.
+// connect starts over whenever the connection is in doubt, so that the next may reach another server.
 func (w *clusterWatcher) connect(ctx context.Context, config *tls.Config) {
+	if ctx.Err() != nil {
+		return
+	}
 	transport := &http.Transport{
-		Proxy: proxydial.OrEnvironment(w.admin.Proxy), TLSClientConfig: config, ForceAttemptHTTP2: true, DisableCompression: true,
+		Proxy: proxydial.OrEnvironment(w.admin.Proxy), TLSClientConfig: config.Clone(), ForceAttemptHTTP2: true, DisableCompression: true,
 		// The checks keep the connection alive, so TCP need not.
 		DialContext:         (&net.Dialer{Timeout: w.timeout(), KeepAlive: -1}).DialContext,
 		TLSHandshakeTimeout: w.timeout(), ResponseHeaderTimeout: w.timeout(), IdleConnTimeout: 2 * checkInterval,
+		HTTP2: &http.HTTP2Config{MaxDecoderHeaderTableSize: headerTableSize},
 	}
-	defer transport.CloseIdleConnections()
 	authenticated, err := rest.HTTPWrappersForConfig(w.admin, transport)
 	if err != nil {
 		return
@@ -94,41 +99,48 @@ func (w *clusterWatcher) connect(ctx context.Context, config *tls.Config) {
 	if err != nil {
 		return
 	}
-	// The probe that follows a failure logs it.
-	if w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(endpoint.String(), "/")}) != nil {
+	w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(endpoint.String(), "/")}, func(error) {
+		transport.CloseIdleConnections()
 		w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable != nil })
-	}
+		time.AfterFunc(reconnectPause, func() { w.connect(ctx, config) })
+	})
 }
 
-// follow keeps the watches open until a check fails, or finds that they may be behind.
-// A watch stays open on a server that has lost the quorum or refuses writes, so that is checked by reading.
-func (w *clusterWatcher) follow(ctx context.Context, api plainAPI) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for last := (writeCheck{}); ; {
-		checking, checked := context.WithTimeout(ctx, w.timeout())
-		check, err := last.next(checking, api)
-		if checked(); err != nil {
-			return err
-		}
-		w.expect(func(c *cluster) bool {
-			if last.revision != 0 {
-				c.stalledLeases = check.stalledLeases
-			}
-			busy := check.revision-c.latest.versions[serversWatch] > busyWrites && time.Since(c.latest.Finished) > busyInterval
-			return c.latest.WritesStalled == (c.stalledLeases != "") && !busy
-		})
-		if w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable == nil }) && last.revision != 0 {
-			return nil
-		}
-		w.keepWatching(ctx, api, last.revision)
-		last = check
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(checkInterval):
+// follow keeps the watches open until a check fails. It runs on a timer, since a goroutine's stack for each cluster adds up.
+func (w *clusterWatcher) follow(ctx context.Context, api plainAPI, ended func(error)) {
+	ctx, end := context.WithCancelCause(ctx)
+	context.AfterFunc(ctx, func() { ended(context.Cause(ctx)) })
+	var checkAfter func(last writeCheck)
+	checkAfter = func(last writeCheck) {
+		if check, err := w.check(ctx, api, last); err != nil {
+			end(err)
+		} else {
+			time.AfterFunc(checkInterval, func() { checkAfter(check) })
 		}
 	}
+	checkAfter(writeCheck{})
+}
+
+// check reads, because a watch stays open on a server that has lost the quorum or refuses writes.
+func (w *clusterWatcher) check(ctx context.Context, api plainAPI, last writeCheck) (writeCheck, error) {
+	checking, cancel := context.WithTimeout(ctx, w.timeout())
+	defer cancel()
+	check, err := last.next(checking, api)
+	if err != nil {
+		return check, err
+	}
+	w.expect(func(c *cluster) bool {
+		if last.revision != 0 {
+			c.stalledLeases = check.stalledLeases
+		}
+		busy := check.revision-c.latest.versions[serversWatch] > busyWrites && time.Since(c.latest.Finished) > busyInterval
+		return c.latest.WritesStalled == (c.stalledLeases != "") && !busy
+	})
+	if w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable == nil }) && last.revision != 0 {
+		return check, errors.New("the watches may be behind, since a probe has failed")
+	}
+	w.keepWatching(ctx, api, last.revision)
+	return check, nil
 }
 
 // plainAPI reads from an API server without client-go, whose clients a fleet could not afford for each cluster.

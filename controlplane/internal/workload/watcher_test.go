@@ -72,7 +72,7 @@ func withWatcher(t *testing.T, test func(watcherTest)) {
 		}
 		w.latest.Finished = time.Now()
 		w.watcher.prober.locked(ctrl.Request{}, func(c *cluster) { c.watcher, c.latest = w.watcher, w.latest })
-		go func() { w.failure <- w.watcher.follow(t.Context(), plainAPI{w.watchedCluster, "https://127.0.0.1"}) }()
+		w.watcher.follow(t.Context(), plainAPI{w.watchedCluster, "https://127.0.0.1"}, func(err error) { w.failure <- err })
 		synctest.Wait()
 		test(w)
 	})

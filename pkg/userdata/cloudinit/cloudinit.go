@@ -91,7 +91,7 @@ func (w *writer) file(file userdata.NodeFile) (entry *yaml.Node, followUps []jin
 	// write_files takes no numeric owner, runs before users are created, gives up
 	// on all later files if an owner is unknown, ignores mode 0 and loses setuid.
 	mode := file.Mode
-	if file.User != "root" || file.Group != "root" || mode == 0 || mode > 0o777 {
+	if !file.HasPlainOwnerAndMode() {
 		followUps = append(followUps, file.OwnCommand())
 		mode = mode&0o777 | 0o600
 	}
