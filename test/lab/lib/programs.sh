@@ -68,7 +68,8 @@ build_k3s() {
 		"-X github.com/k3s-io/k3s/pkg/version.UpstreamGolang=$(go env GOVERSION)"
 	)
 	say "Building k3s $2; the first build takes about a quarter of an hour on two cores"
-	CGO_ENABLED=1 quietly go -C "$LAB/k3s" build -trimpath=false -buildvcs=false -tags "$K3S_TAGS" \
+	# With -trimpath like every other program, it shares the packages that need neither cgo nor its forks of Kubernetes.
+	CGO_ENABLED=1 quietly go -C "$LAB/k3s" build -trimpath -buildvcs=false -tags "$K3S_TAGS" \
 		-ldflags "-s -w ${stamps[*]}" -o "$1/k3s" github.com/k3s-io/k3s/cmd/server
 	say "Built k3s $2"
 }
