@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
@@ -189,10 +190,15 @@ type stored struct {
 	Record
 }
 
+// gzipWriters spares each step of an update most of a megabyte of garbage.
+var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 // Marshal gives the stored form. It is gzipped, since a Secret holds 1 MiB and the record holds whole specs.
 func (r Record) Marshal() ([]byte, error) {
 	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
+	writer := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(writer)
+	writer.Reset(&packed)
 	err := errors.Join(json.NewEncoder(writer).Encode(stored{Format: format, Record: r}), writer.Close())
 	return packed.Bytes(), err
 }

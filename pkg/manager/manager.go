@@ -45,7 +45,7 @@ var version = "dev"
 const reconcileTimeout = time.Minute
 
 // gcPercent stands in for an unset GOGC. The heap is mostly caches, which Go's default would double.
-const gcPercent = 40
+const gcPercent = 30
 
 // Program is one manager binary.
 type Program struct {

@@ -39,8 +39,8 @@ type reconciler struct {
 	*act.Actor
 	cached, live observe.Observer
 	filter       manager.WatchFilter
-	// preloaded is true once the fleet's Secrets have been read in bulk, or that has failed.
-	preloaded atomic.Bool
+	// fleetQueued is true once the preloader has queued every control plane.
+	fleetQueued atomic.Bool
 	// memories maps a ctrl.Request to its *memory.
 	memories sync.Map
 }

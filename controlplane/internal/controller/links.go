@@ -6,6 +6,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -39,7 +40,7 @@ func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
 func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requests []ctrl.Request) {
 	if change.Machine.Name != "" {
 		// The end of a replica's first list follows, and covers this cluster too.
-		if change.Known && !r.preloaded.Load() {
+		if change.Known && !r.fleetQueued.Load() {
 			return nil
 		}
 		machine := &clusterv1.Machine{}
@@ -49,6 +50,7 @@ func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requ
 		return r.controlPlaneOfMember(ctx, machine)
 	}
 	return r.controlPlanes(ctx, func(c *controlplanev1.KThreesControlPlane) bool {
-		return observe.IsLinked(c) && (r.preloaded.Load() || !change.Known || showsWork(c))
+		// The preloader has yet to queue the others, or their first probe will.
+		return observe.IsLinked(c) && (r.fleetQueued.Load() || showsWork(c) || r.Prober.Latest(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(c)}) != nil)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,6 +23,8 @@ import (
 const (
 	preloadPage    = 500
 	preloadTimeout = 2 * time.Minute
+	// startBacklog is how much may wait while the fleet is queued. New work would have its first probe behind all of that.
+	startBacklog = 20
 )
 
 // preloader queues the whole fleet when the manager begins to lead, but first reads its Secrets in a few lists.
@@ -32,10 +35,13 @@ func (r *reconciler) preloader(namespace string, secrets, inputs *manager.Conten
 			if err := r.preload(ctx, namespace, secrets, inputs); err != nil {
 				ctrl.LoggerFrom(ctx).Error(err, "Cannot list the clusters' Secrets, so each is read when it is needed")
 			}
-			r.preloaded.Store(true)
+			hasRoom := func(context.Context) (bool, error) { return queue.Len()+r.Prober.Backlog() < startBacklog, nil }
 			for _, request := range r.controlPlanes(ctx, func(*controlplanev1.KThreesControlPlane) bool { return true }) {
+				// A manager that is never idle must still get through the fleet.
+				_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Second, true, hasRoom)
 				addWithPriority(queue, request, handler.LowPriority)
 			}
+			r.fleetQueued.Store(true)
 		}()
 		return nil
 	})

@@ -71,7 +71,9 @@ func (v Observer) observeTemplates(ctx context.Context, o *Observation) {
 		return
 	}
 	for i, server := range f.Servers {
-		if ref := o.TemplateOf(server.Name); ref.IsDefined() {
+		if ref := o.TemplateOf(server.Name); ref == f.Spec.InfrastructureRef {
+			f.Servers[i].HasTemplate = o.TemplateMetadata != nil
+		} else if ref.IsDefined() {
 			template, _ := sources.Infrastructure(ctx, v.Objects, v.Mapper, o.Cluster.Namespace, ref) // One that cannot be read is as good as gone.
 			f.Servers[i].HasTemplate = template != nil
 		}

@@ -44,6 +44,8 @@ func (c *connections) serve(t Target) bool {
 		(c.etcdCA == nil || bytes.Equal(c.etcdCA.PEM.Certificate, t.EtcdCA.PEM.Certificate))
 }
 
+func (c *connections) hasConnected() bool { return c.setup.Load() != 0 }
+
 // close does nothing to nil.
 func (c *connections) close() {
 	if c != nil {

@@ -17,10 +17,8 @@ import (
 )
 
 const (
-	// parallelProbes is how many routine probes run at once, so that a restart does not starve them all into timeouts.
-	// One that takes longer than slowProbe is waiting on the network, and no longer counts or holds up a reconcile.
-	parallelProbes = 40
-	slowProbe      = time.Second
+	// slowProbe is how long a reconcile waits for a step's probe.
+	slowProbe = time.Second
 	// urgently is the queue priority of a step whose slow probe has ended.
 	urgently = 100
 	// longestGap is the most that a routine probe is put off for, because another has only just ended.
@@ -32,7 +30,7 @@ const (
 type Prober struct {
 	mutex    sync.Mutex
 	clusters map[ctrl.Request]*cluster
-	turns    chan struct{}
+	turns    turns
 	// running ends when the controller does.
 	running context.Context
 	queue   priorityqueue.PriorityQueue[ctrl.Request]
@@ -63,7 +61,7 @@ func (p *Prober) Start(ctx context.Context, queue workqueue.TypedRateLimitingInt
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.running, p.queue, p.turns = ctx, prioritized, make(chan struct{}, parallelProbes)
+	p.running, p.queue, p.turns.taken = ctx, prioritized, make(chan struct{}, parallelProbes)
 	return nil
 }
 
@@ -155,9 +153,8 @@ func (p *Prober) Poll(request ctrl.Request, target Target, interval time.Duratio
 }
 
 func (p *Prober) poll(request ctrl.Request, c *cluster, target Target, asked time.Time) {
-	p.turns <- struct{}{}
-	endTurn := sync.OnceFunc(func() { <-p.turns })
-	defer time.AfterFunc(slowProbe, endTurn).Stop()
+	target = target.connected()
+	endTurn := p.turns.take(target.connections.hasConnected)
 	found := target.probe(p.running)
 	endTurn()
 	// What changed while the probe waited for its turn is not in its target.
@@ -169,6 +166,9 @@ func (p *Prober) poll(request ctrl.Request, c *cluster, target Target, asked tim
 	c.record(p.running, request, found)
 	p.queue.Add(request)
 }
+
+// Backlog is how many routine probes wait for their turn.
+func (p *Prober) Backlog() int { return int(p.turns.waiting.Load()) }
 
 // due gives each cluster its own moment in the interval, so that a fleet's probes are spread over it.
 func due(request ctrl.Request, last time.Time, interval time.Duration) time.Time {
