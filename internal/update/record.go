@@ -190,8 +190,11 @@ type stored struct {
 	Record
 }
 
-// gzipWriters spares each step of an update most of a megabyte of garbage.
-var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+// gzip's buffers are many times the size of a record, and every reconcile reads one.
+var (
+	gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+)
 
 // Marshal gives the stored form. It is gzipped, since a Secret holds 1 MiB and the record holds whole specs.
 func (r Record) Marshal() ([]byte, error) {
@@ -206,8 +209,9 @@ func (r Record) Marshal() ([]byte, error) {
 // Unmarshal reads the stored form. Its errors quote no content.
 func Unmarshal(data []byte) (Record, error) {
 	var s stored
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil || json.NewDecoder(reader).Decode(&s) != nil {
+	reader := gzipReaders.Get().(*gzip.Reader)
+	defer gzipReaders.Put(reader)
+	if reader.Reset(bytes.NewReader(data)) != nil || json.NewDecoder(reader).Decode(&s) != nil {
 		return Record{}, errors.New("is not an update record")
 	}
 	if s.Format != format {

@@ -48,7 +48,12 @@ func (a *Authority) IssueClient() (tls.Certificate, error) {
 // KubeconfigIsStale reports whether a kubeconfig is unreadable, half expired, or made for another endpoint or CA.
 func KubeconfigIsStale(data []byte, serverURL string, serverCA, clientCA *Authority, now time.Time) bool {
 	config, ok := parseKubeconfig(data)
-	if !ok || config.Host != serverURL || !bytes.Equal(config.CAData, serverCA.PEM.Certificate) {
+	return !ok || ConfigIsStale(config, serverURL, serverCA, clientCA, now)
+}
+
+// ConfigIsStale is KubeconfigIsStale for one that has been read.
+func ConfigIsStale(config *rest.Config, serverURL string, serverCA, clientCA *Authority, now time.Time) bool {
+	if config.Host != serverURL || !bytes.Equal(config.CAData, serverCA.PEM.Certificate) {
 		return true
 	}
 	chain, err := certutil.ParseCertsPEM(config.CertData)

@@ -15,8 +15,10 @@ const (
 	pollChanging = 2 * time.Second
 	pollWaiting  = 10 * time.Second
 	pollSilent   = time.Minute
-	pollWary     = 5 * time.Minute
-	pollResting  = time.Hour
+	// pollLasting leaves a margin to the longest gap over which a silence counts as unbroken.
+	pollLasting = 90 * time.Second
+	pollWary    = 5 * time.Minute
+	pollResting = time.Hour
 	// changeWindow is how long after a Machine was made or deleted a change counts as running.
 	changeWindow = 15 * time.Minute
 )
@@ -54,10 +56,13 @@ func (r *round) pollInterval() time.Duration {
 	}
 	// A host cannot boot without its user data, whose arrival is an event of the Machine.
 	cannotBoot := func(m *clusterv1.Machine) bool { return m.Spec.Bootstrap.DataSecretName == nil }
+	offline := !r.Decision.Link.OfflineSince.IsZero() && !r.Facts.Link.HasAny()
 	switch resting := r.Action.Kind == plan.Rest || r.Action.Idle; {
-	// A link that comes back calls for a probe.
-	case !r.Decision.Link.OfflineSince.IsZero() && !r.Facts.Link.HasAny():
+	case offline && (r.Restoring || r.Facts.Procedures.Record.Running() != nil):
 		return pollSilent
+	// A link that comes back calls for a probe.
+	case offline:
+		return pollWary
 	case !resting && r.awaitsUpdateJob && r.Action.Why == r.Updates.Next.Why:
 		return pollWaiting
 	case !resting && r.Action.Expected && r.Updates.Next.Kind != plan.Rest && !r.Updates.Next.Idle && r.State.APIAnswers:
@@ -72,6 +77,8 @@ func (r *round) pollInterval() time.Duration {
 		return pollSilent
 	case !resting && slices.ContainsFunc(r.Servers, recent):
 		return pollChanging
+	case r.State.Initialized && r.State.SilentFor >= plan.Lasting:
+		return pollLasting
 	case r.State.Initialized && r.target != nil && !r.State.APIAnswers:
 		return pollSilent
 	}

@@ -10,6 +10,7 @@ import (
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
@@ -58,5 +59,22 @@ func TestANodeThatWorksOnItsUpdateNeedsNoQuickProbes(t *testing.T) {
 		o.Action.Action, o.State.APIAnswers = plan.Action{Kind: plan.Wait, Why: *plan.Awaiting("UpdatingInPlace", "")}, true
 		o.Updates.Next.Action = o.Action.Action
 		NewWithT(t).Expect(o.pollInterval()).To(Equal(want))
+	}
+}
+
+func TestASiteThatStaysSilentIsProbedLessOften(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*round)
+		want   time.Duration
+	}{
+		"just gone":            {func(*round) {}, pollSilent},
+		"long gone":            {func(r *round) { r.State.SilentFor = plan.Lasting }, pollLasting},
+		"its link is down":     {func(r *round) { r.Decision.Link.OfflineSince = time.Unix(1, 0) }, pollWary},
+		"a restore is pending": {func(r *round) { r.Decision.Link.OfflineSince, r.Restoring = time.Unix(1, 0), true }, pollSilent},
+	} {
+		o := &round{Observation: &observe.Observation{}, target: &workload.Target{}}
+		o.Action.Kind, o.State.Initialized = plan.Wait, true
+		c.change(o)
+		NewWithT(t).Expect(o.pollInterval()).To(Equal(c.want), name)
 	}
 }

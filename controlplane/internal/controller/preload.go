@@ -11,7 +11,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
@@ -25,6 +24,8 @@ const (
 	preloadTimeout = 2 * time.Minute
 	// startBacklog is how much may wait while the fleet is queued. New work would have its first probe behind all of that.
 	startBacklog = 20
+	// longestPause lets a manager that is never idle get through the fleet too.
+	longestPause = 200 * time.Millisecond
 )
 
 // preloader queues the whole fleet when the manager begins to lead, but first reads its Secrets in a few lists.
@@ -37,9 +38,8 @@ func (r *reconciler) preloader(namespace string, secrets, inputs *manager.Conten
 			}
 			hasRoom := func(context.Context) (bool, error) { return queue.Len()+r.Prober.Backlog() < startBacklog, nil }
 			for _, request := range r.controlPlanes(ctx, func(*controlplanev1.KThreesControlPlane) bool { return true }) {
-				// A manager that is never idle must still get through the fleet.
-				_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Second, true, hasRoom)
-				addWithPriority(queue, request, handler.LowPriority)
+				_ = wait.PollUntilContextTimeout(ctx, longestPause/10, longestPause, true, hasRoom)
+				queue.Add(request)
 			}
 			r.fleetQueued.Store(true)
 		}()

@@ -15,7 +15,7 @@ import (
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 )
 
-// queueWorkFirst lets the control planes with work to do pass the rest of the fleet, which the preloader queues with a low priority.
+// queueWorkFirst queues the control planes with work to do when the manager starts. The preloader queues the others later.
 func (r *reconciler) queueWorkFirst(ctx context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
 	if !e.IsInInitialList {
 		return

@@ -134,8 +134,8 @@ func (v Observer) observeSecrets(ctx context.Context, o *Observation) error {
 	o.AgentPassword, err = store.Password(ctx, credentials.AgentToken)
 	s.AgentToken = describe(credentials.AgentToken)
 
-	if kubeconfig := o.Secrets[credentials.Kubeconfig]; kubeconfig != nil && s.CanIssueKubeconfig() && failures == nil {
-		f.KubeconfigStale = credentials.KubeconfigIsStale(kubeconfig.Data[credentials.ValueKey], k3sconfig.EndpointURL(f.Cluster.Endpoint), o.ServerCA, o.ClientCA, f.Now)
+	if o.Secrets[credentials.Kubeconfig] != nil && s.CanIssueKubeconfig() && failures == nil {
+		f.KubeconfigStale = o.Admin == nil || credentials.ConfigIsStale(o.Admin, k3sconfig.EndpointURL(f.Cluster.Endpoint), o.ServerCA, o.ClientCA, f.Now)
 	}
 	if f.Spec.Config.ServerConfig.EtcdSnapshots.S3 != nil {
 		err = v.Objects.Get(ctx, client.ObjectKey{Namespace: o.Cluster.Namespace, Name: o.TokenCopyName()}, secretMetadata())
