@@ -11,6 +11,7 @@ import (
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/pkg/credentials"
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 	"github.com/kthrees/cluster-api-k3s/test/internal/testbed"
 )
 
@@ -34,6 +35,22 @@ func runWith(t *testing.T, provider testbed.Provider, args ...string) {
 	}
 	restart(args...)
 	t.Cleanup(func() { restart() })
+}
+
+func TestAManagerThatStartsGetsToAClusterThatShowsNoWork(t *testing.T) {
+	s := openSite(t)
+	s.addControlPlane(nil)
+	s.firstServer()
+	s.initialize()
+	s.expectCondition(s.controlPlane(), clusterv1.AvailableCondition, plan.APIServerUnreachableReason)
+	lost := s.secret("c-kubeconfig")
+
+	s.Expect(managers[testbed.ControlPlane].Stop()).To(Succeed())
+	s.delete(lost)
+	var err error
+	managers[testbed.ControlPlane], err = bed.Run(testbed.ControlPlane, "--v=4")
+	s.Expect(err).NotTo(HaveOccurred())
+	s.Expect(s.secret("c-kubeconfig").UID).NotTo(Equal(lost.UID))
 }
 
 func TestTheBootstrapManagersCaches(t *testing.T) {

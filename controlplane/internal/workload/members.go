@@ -66,12 +66,12 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 	// The addresses get past a server that is still behind the endpoint although its member is gone.
 	hosts := slices.Concat(loopback[:1], r.target.Addresses, loopback[1:3])
 	// One of the last probe's voters gives the list, and the others are asked for their health meanwhile.
-	early := map[memberKey]func() (plan.Member, error){}
+	early := map[memberKey]func() (healthCheck, error){}
 	for i, voter := range r.target.voters {
 		if i == 0 {
 			hosts = slices.Insert(slices.DeleteFunc(hosts, func(host string) bool { return host == voter.Address }), 0, voter.Address)
 		} else {
-			early[keyOf(voter)] = begin(func() (plan.Member, error) { return r.checkHealth(ctx, voter, false), nil })
+			early[keyOf(voter)] = begin(func() (healthCheck, error) { return r.checkHealth(ctx, voter, false), nil })
 		}
 	}
 	var mutex sync.Mutex
@@ -98,14 +98,14 @@ func (r *directRoute) membership(ctx context.Context, mayDial func() bool) (foun
 		for i, member := range found.members {
 			if found.members[i].Leader = member.ID == found.leader; !member.Learner && member.Health == plan.Unknown {
 				probes.Go(func() {
-					var checked plan.Member
+					var checked healthCheck
 					if asked := early[keyOf(member)]; asked != nil && !found.isCorrupt() {
 						checked, _ = asked()
 					} else {
 						checked = r.checkHealth(ctx, member, found.isCorrupt())
 					}
 					listed := &found.members[i]
-					listed.Health, listed.Problem, listed.Expiry, listed.Database = checked.Health, checked.Problem, checked.Expiry, checked.Database
+					listed.Health, listed.Problem, listed.Expiry, listed.Database = checked.health, checked.problem, checked.expiry, checked.database
 				})
 				if addresses := r.target.newAddresses[member.ID]; len(addresses) > 0 {
 					probes.Go(func() { found.members[i].AnswersAt = r.find(ctx, member.ID, addresses) })
@@ -181,8 +181,15 @@ func (r *directRoute) find(ctx context.Context, id uint64, addresses []string) s
 	return answers[0]
 }
 
+// healthCheck is the outcome of asking one voter. Only a healthy one has a status.
+type healthCheck struct {
+	health  plan.Health
+	problem string
+	memberStatus
+}
+
 // checkHealth asks a voter at its own address. Under the alarm CORRUPT no member serves a read, so having a leader must do.
-func (r *directRoute) checkHealth(ctx context.Context, voter plan.Member, corrupt bool) (member plan.Member) {
+func (r *directRoute) checkHealth(ctx context.Context, voter plan.Member, corrupt bool) healthCheck {
 	var asked atomic.Bool
 	id, address := voter.ID, voter.Address
 	status, err := firstAnswer(ctx, r.target, attempts, func(ctx context.Context, _ int) (memberStatus, error) {
@@ -204,13 +211,11 @@ func (r *directRoute) checkHealth(ctx context.Context, voter plan.Member, corrup
 	})
 	switch {
 	case err == nil:
-		member.Health, member.Expiry, member.Database = plan.Healthy, status.expiry, status.database
+		return healthCheck{health: plan.Healthy, memberStatus: status}
 	case errors.Is(err, errNoLeader):
-		member.Health, member.Problem = plan.Unhealthy, "is cut off from the leader"
+		return healthCheck{health: plan.Unhealthy, problem: "is cut off from the leader"}
 	case asked.Load():
-		member.Health, member.Problem = plan.Unhealthy, "does not answer"
-	default:
-		member.Health, member.Problem = plan.Unknown, "could not be asked"
+		return healthCheck{health: plan.Unhealthy, problem: "does not answer"}
 	}
-	return member
+	return healthCheck{health: plan.Unknown, problem: "could not be asked"}
 }
