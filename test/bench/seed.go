@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -118,7 +119,9 @@ func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site
 	for key, value := range s.s3Secret.Data {
 		s.s3Secret.Data[key] = []byte(replacer.Replace(string(value)))
 	}
-	var puts []clientv3.Op
+	// A transaction has one revision, and a watch that resumes from there would miss the rest of it.
+	// So each holds one object of a kind, but for the Secrets, which nothing watches yet.
+	transactions, taken := map[int][]clientv3.Op{}, map[string]int{}
 	for key, value := range o.objects {
 		if !whole {
 			value = o.bare[key]
@@ -135,10 +138,17 @@ func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site
 			}
 			value = string(encoded)
 		}
-		puts = append(puts, clientv3.OpPut(replacer.Replace(key), replacer.Replace(value)))
+		turn := taken[path.Dir(key)]
+		if transactions[turn] = append(transactions[turn], clientv3.OpPut(replacer.Replace(key), replacer.Replace(value))); o.secrets[key] == nil {
+			taken[path.Dir(key)]++
+		}
 	}
-	_, err := storage.Txn(ctx).Then(puts...).Commit()
-	return err
+	for turn := range len(transactions) {
+		if _, err := storage.Txn(ctx).Then(transactions[turn]...).Commit(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // replacements gives pairs of an old text and a new one. What they miss, the managers correct before the measurements begin.
