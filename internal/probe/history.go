@@ -7,7 +7,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
-// longestGap is how far apart two probes may be for a fault to count as unbroken. A faulty cluster is probed each minute.
+// longestGap is how far apart two probes may be for a fault to count as unbroken. A faulty cluster is probed at least twice as often.
 const longestGap = 3 * time.Minute
 
 // History is what the probes of one cluster have shown. It is kept in memory only: after a restart, evidence is gathered anew.

@@ -39,7 +39,7 @@ func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
 
 func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requests []ctrl.Request) {
 	if change.Machine.Name != "" {
-		// The end of a replica's first list follows, and covers this cluster too.
+		// Queueing a cluster for each of its links would run ahead of the preloader. A change without a name follows them.
 		if change.Known && !r.fleetQueued.Load() {
 			return nil
 		}
@@ -50,7 +50,7 @@ func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requ
 		return r.controlPlaneOfMember(ctx, machine)
 	}
 	return r.controlPlanes(ctx, func(c *controlplanev1.KThreesControlPlane) bool {
-		// The preloader has yet to queue the others, or their first probe will.
+		// A cluster without a first probe is queued later anyway, by the preloader or by that probe's end.
 		return observe.IsLinked(c) && (r.fleetQueued.Load() || showsWork(c) || r.Prober.Latest(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(c)}) != nil)
 	})
 }
