@@ -2,7 +2,10 @@
 package caching
 
 import (
+	"hash/maphash"
+	"maps"
 	"reflect"
+	"sync/atomic"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,7 +17,7 @@ import (
 // Changes leaves out resyncs and the first list, either of which would queue a whole fleet at once.
 var Changes = predicate.And(predicate.ResourceVersionChangedPredicate{}, predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }})
 
-// Compacted runs a transform, which may be nil. It then drops the managed fields, and lets the object share its strings with others.
+// Compacted runs a transform, which may be nil. It then drops the managed fields, and lets the object share its strings, labels and annotations with others.
 // A fleet's objects differ in little but their names.
 func Compacted(transform toolscache.TransformFunc) toolscache.TransformFunc {
 	return func(obj any) (_ any, err error) {
@@ -41,6 +44,29 @@ func shared(text string) string {
 	return unique.Make(text).Value()
 }
 
+var (
+	// recentMaps is by hash. A few are enough, since a list gives a cluster's objects one after the other.
+	recentMaps [256]atomic.Pointer[map[string]string]
+	hashSeed   = maphash.MakeSeed()
+)
+
+func sharedMap(entries map[string]string) map[string]string {
+	var hash uint64
+	for key, text := range entries {
+		hash += maphash.Comparable(hashSeed, [2]string{key, text})
+	}
+	slot := &recentMaps[hash%uint64(len(recentMaps))]
+	if recent := slot.Load(); recent != nil && maps.Equal(*recent, entries) {
+		return *recent
+	}
+	compacted := make(map[string]string, len(entries))
+	for key, text := range entries {
+		compacted[shared(key)] = shared(text)
+	}
+	slot.Store(&compacted)
+	return compacted
+}
+
 // compact also gives back the room that a decoder has left at the end of each slice.
 func compact(value reflect.Value) {
 	switch kind := value.Kind(); {
@@ -61,10 +87,6 @@ func compact(value reflect.Value) {
 			compact(value.Index(i))
 		}
 	case value.Type() == reflect.TypeFor[map[string]string]():
-		compacted := make(map[string]string, value.Len())
-		for key, text := range value.Interface().(map[string]string) {
-			compacted[shared(key)] = shared(text)
-		}
-		value.Set(reflect.ValueOf(compacted))
+		value.Set(reflect.ValueOf(sharedMap(value.Interface().(map[string]string))))
 	}
 }

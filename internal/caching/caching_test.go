@@ -1,6 +1,8 @@
 package caching
 
 import (
+	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"unique"
@@ -29,4 +31,17 @@ func TestObjectsShareTheirStrings(t *testing.T) {
 	machine.Labels, machine.Finalizers = map[string]string{"cluster": strings.Clone("site-a")}, append(make([]string, 0, 4), strings.Clone("site-a"))
 	g.Expect(Compacted(nil)(machine)).To(HaveField("Finalizers", HaveCap(1)))
 	g.Expect([]*byte{unsafe.StringData(machine.Labels["cluster"]), unsafe.StringData(machine.Finalizers[0])}).To(HaveEach(BeIdenticalTo(unsafe.StringData(held.Value()))))
+}
+
+func TestOnlyEqualMapsAreShared(t *testing.T) {
+	g := NewWithT(t)
+	labelsOf := func(cluster int) map[string]string {
+		machine := &clusterv1.Machine{}
+		machine.Labels = map[string]string{"cluster": strconv.Itoa(cluster), "role": "server"}
+		g.Expect(Compacted(nil)(machine)).To(HaveField("Labels", Equal(map[string]string{"cluster": strconv.Itoa(cluster), "role": "server"})))
+		return machine.Labels
+	}
+	for cluster := range 3 * len(recentMaps) {
+		g.Expect(reflect.ValueOf(labelsOf(cluster)).UnsafePointer()).To(BeIdenticalTo(reflect.ValueOf(labelsOf(cluster)).UnsafePointer()))
+	}
 }

@@ -54,6 +54,7 @@ type Program struct {
 	// Kinds are those whose CRDs the program ships.
 	Kinds []client.Object
 	// Trim gives, for some kinds, a function that drops from a cached object what the program never reads.
+	// It may get an object that it has trimmed before.
 	Trim map[client.Object]toolscache.TransformFunc
 	// Setup adds the controllers and webhooks.
 	Setup func(ctx context.Context, mgr ctrl.Manager, options Options) error
@@ -119,6 +120,7 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 	}
 	cacheOptions := cache.Options{
 		SyncPeriod:       &options.syncPeriod,
+		NewInformer:      caching.NewPagedInformer,
 		DefaultTransform: caching.Compacted(nil),
 		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: keepIdentity}, &corev1.ConfigMap{}: {Transform: keepIdentity}},
 	}

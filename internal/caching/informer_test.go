@@ -1,0 +1,58 @@
+package caching
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"testing"
+	"testing/synctest"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
+)
+
+func TestACacheFillsInPagesAndHoldsOneUntrimmedPageAtMost(t *testing.T) {
+	const total = 1200
+	for expires, wantPages := range map[bool][]int{false: {500, 500, 200}, true: {500, total}} {
+		synctest.Test(t, func(t *testing.T) {
+			g := NewWithT(t)
+			var pages []int
+			var sent []*corev1.ConfigMap
+			informer := NewPagedInformer(&toolscache.ListWatch{
+				ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+					for _, earlier := range sent {
+						g.Expect(earlier.ManagedFields).To(BeEmpty())
+					}
+					if expires && options.Continue != "" {
+						return nil, apierrors.NewResourceExpired("etcd has been compacted")
+					}
+					page, end := &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}, total
+					first, _ := strconv.Atoi(options.Continue)
+					if limit := int(options.Limit); limit > 0 && options.ResourceVersion != "0" && first+limit < total {
+						end, page.Continue = first+limit, fmt.Sprint(first+limit)
+					}
+					page.Items, pages = make([]corev1.ConfigMap, end-first), append(pages, end-first)
+					for i := range page.Items {
+						page.Items[i].Name, page.Items[i].ManagedFields = fmt.Sprint(first+i), make([]metav1.ManagedFieldsEntry, 1)
+						sent = append(sent, &page.Items[i])
+					}
+					return page, nil
+				},
+				WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
+					g.Expect(options).To(And(HaveField("ResourceVersion", "7"), HaveField("SendInitialEvents", BeNil())))
+					return watch.NewFake(), nil
+				},
+			}, &corev1.ConfigMap{}, 0, nil)
+			g.Expect(informer.SetTransform(Compacted(nil))).To(Succeed())
+			go informer.RunWithContext(t.Context())
+			synctest.Wait()
+			g.Expect(pages).To(Equal(wantPages))
+			g.Expect(informer.GetStore().ListKeys()).To(HaveLen(total))
+		})
+	}
+}
