@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/cluster-api/controllers/crdmigrator"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,6 +51,7 @@ func serveConversion(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(apiextensionsv1.ConversionReview{TypeMeta: review.TypeMeta, Response: response}) // The caller has gone.
 }
 
+// convertAll gets every stored object every few minutes, since an API server checks its cache of each version against etcd.
 func convertAll(request *apiextensionsv1.ConversionRequest) (converted []runtime.RawExtension, err error) {
 	desired, err := schema.ParseGroupVersion(request.DesiredAPIVersion)
 	if err != nil {
@@ -57,13 +59,17 @@ func convertAll(request *apiextensionsv1.ConversionRequest) (converted []runtime
 	}
 	for _, raw := range request.Objects {
 		obj := &unstructured.Unstructured{}
-		if err := obj.UnmarshalJSON(raw.Raw); err != nil {
+		if err := utiljson.Unmarshal(raw.Raw, &obj.Object); err != nil {
 			return nil, err
 		}
 		if err := conversion.Convert(obj, desired.Version); err != nil {
 			return nil, err
 		}
-		converted = append(converted, runtime.RawExtension{Object: obj})
+		encoded, err := json.Marshal(obj.Object)
+		if err != nil {
+			return nil, err
+		}
+		converted = append(converted, runtime.RawExtension{Raw: encoded})
 	}
 	return converted, nil
 }
