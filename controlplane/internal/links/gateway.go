@@ -19,7 +19,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -83,7 +82,7 @@ func (g *Gateway) Setup(mgr ctrl.Manager, nodePrograms string) error {
 			g.Programs[architecture] = sum
 		}
 	}
-	clients, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	clients, err := incluster.NewClients(mgr.GetConfig())
 	if err != nil || g.Namespace == "" {
 		return err
 	}
@@ -116,8 +115,8 @@ func persist(ctx context.Context, log logr.Logger, message string, try func() er
 }
 
 // scale is what switches the gateway on and off. A variable in the manifest's replicas would keep clusterctl from listing its images.
-func (g *Gateway) scale(ctx context.Context, clients kubernetes.Interface) error {
-	deployments := clients.AppsV1().Deployments(g.Namespace)
+func (g *Gateway) scale(ctx context.Context, clients incluster.Clients) error {
+	deployments := clients.Apps.Deployments(g.Namespace)
 	scale, err := deployments.GetScale(ctx, g.Name, metav1.GetOptions{})
 	var wanted int32
 	switch {
@@ -135,8 +134,8 @@ func (g *Gateway) scale(ctx context.Context, clients kubernetes.Interface) error
 	return err
 }
 
-func (g *Gateway) keepSecret(ctx context.Context, clients kubernetes.Interface, host string) error {
-	secrets := clients.CoreV1().Secrets(g.Namespace)
+func (g *Gateway) keepSecret(ctx context.Context, clients incluster.Clients, host string) error {
+	secrets := clients.Core.Secrets(g.Namespace)
 	secret, err := secrets.Get(ctx, g.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		secret, err = secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: g.Name}}, metav1.CreateOptions{})

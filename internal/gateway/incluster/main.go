@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	"k8s.io/klog/v2"
@@ -43,7 +42,7 @@ func Main(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	clients, err := kubernetes.NewForConfig(config)
+	clients, err := NewClients(config)
 	if err != nil {
 		return err
 	}
@@ -56,7 +55,7 @@ func Main(ctx context.Context, arguments []string) error {
 		peers.Store(new(slices.Sorted(maps.Values(replicas))))
 	})
 	readSecret := func(ctx context.Context) bool {
-		secret, err := clients.CoreV1().Secrets(objects.Namespace).Get(ctx, objects.Name, metav1.GetOptions{})
+		secret, err := clients.Core.Secrets(objects.Namespace).Get(ctx, objects.Name, metav1.GetOptions{})
 		var identity *gateway.Identity
 		if err == nil {
 			identity, err = IdentityOf(secret.Data)

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/pflag"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 )
@@ -41,7 +40,7 @@ func (o Objects) InnerAddress() string {
 }
 
 // WatchReplicas calls changed with the inner addresses of the replicas that are ready, by their Pods' names, until the context ends.
-func (o Objects) WatchReplicas(ctx context.Context, clients kubernetes.Interface, changed func(map[string]string)) {
+func (o Objects) WatchReplicas(ctx context.Context, clients Clients, changed func(map[string]string)) {
 	var store cache.Store
 	notify := func() {
 		replicas := map[string]string{}
@@ -55,7 +54,7 @@ func (o Objects) WatchReplicas(ctx context.Context, clients kubernetes.Interface
 		changed(replicas)
 	}
 	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewFilteredListWatchFromClient(clients.DiscoveryV1().RESTClient(), "endpointslices", o.Namespace,
+		ListerWatcher: cache.NewFilteredListWatchFromClient(clients.Discovery.RESTClient(), "endpointslices", o.Namespace,
 			func(options *metav1.ListOptions) {
 				options.LabelSelector = discoveryv1.LabelServiceName + "=" + o.innerService()
 			}),
