@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/go-logr/logr"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -27,6 +28,8 @@ type connections struct {
 	members pool[session]
 	// setup is how long the latest connection took to open, which is two round trips.
 	setup atomic.Int64
+	// apiReached is true once an API server has shown its certificate. Only a tunnel's setup is timed.
+	apiReached atomic.Bool
 }
 
 func newConnections(t Target) *connections {
@@ -44,7 +47,7 @@ func (c *connections) serve(t Target) bool {
 		(c.etcdCA == nil || bytes.Equal(c.etcdCA.PEM.Certificate, t.EtcdCA.PEM.Certificate))
 }
 
-func (c *connections) hasConnected() bool { return c.setup.Load() != 0 }
+func (c *connections) hasConnected() bool { return c.setup.Load() != 0 || c.apiReached.Load() }
 
 // close does nothing to nil.
 func (c *connections) close() {
@@ -100,6 +103,10 @@ func (t Target) dialAPI(context.Context) (session apiSession, err error) {
 	if err != nil {
 		return session, err
 	}
+	tlsConfig.VerifyConnection = func(tls.ConnectionState) error {
+		t.connections.apiReached.Store(true)
+		return nil
+	}
 	// The last two settings end a connection on which a request was still hanging when the session was closed.
 	session.transport = &http.Transport{
 		Proxy: proxydial.OrEnvironment(t.Admin.Proxy), TLSClientConfig: tlsConfig, ForceAttemptHTTP2: true,
@@ -135,7 +142,8 @@ func (t toHost) RoundTrip(request *http.Request) (*http.Response, error) {
 // askAPIServer puts a question to whichever server answers first.
 func askAPIServer[T any](ctx context.Context, t Target, ask func(context.Context, corev1client.CoreV1Interface) (T, error)) (T, error) {
 	t = t.connected()
-	return firstAnswer(ctx, t, attempts, func(ctx context.Context, _ int) (answer T, _ error) {
+	// client-go would log an error for each attempt that is called off. The caller reports those that matter.
+	return firstAnswer(logr.NewContext(ctx, logr.Discard()), t, attempts, func(ctx context.Context, _ int) (answer T, _ error) {
 		err := t.connections.api.use(ctx, "", t.dialAPI, func(api apiSession) (err error) {
 			answer, err = ask(ctx, api)
 			return err

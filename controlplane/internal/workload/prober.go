@@ -46,8 +46,9 @@ type cluster struct {
 	watcher *clusterWatcher
 	// connections is nil unless the next probe is expected soon.
 	connections *connections
-	// stalledLeases is set by the watcher.
+	// stalledLeases is set by the watcher, and so is lostContact, which holds until the next probe ends.
 	stalledLeases string
+	lostContact   bool
 	// newAddresses is set by LookFor.
 	newAddresses map[uint64][]string
 	readings     probe.Readings
@@ -195,6 +196,10 @@ func (c *cluster) informed(target Target, keepConnections bool) Target {
 	if target.egress, target.setup = c.latest.egress, c.latest.setup; c.watcher.confirmsSnapshots(c.latest) {
 		target.sameSnapshots = c.latest
 	}
+	// Asking every voter at once would nearly double the connections that wait for a site which has gone offline.
+	if c.lostContact {
+		return target
+	}
 	for _, member := range c.latest.Etcd.Members {
 		switch {
 		case member.Health != plan.Healthy || member.Learner || c.latest.Etcd.Indirect || target.egress != egressDirect:
@@ -224,7 +229,7 @@ func (c *cluster) record(ctx context.Context, request ctrl.Request, found findin
 		}
 	}
 	found.Result, found.err = c.history.Add(found.Result), nil
-	c.latest = &found
+	c.latest, c.lostContact = &found, false
 }
 
 // LeaderMoved says that etcd's next election is one that we asked for.

@@ -26,12 +26,15 @@ func (t *turns) take(hasConnected func() bool) (end func()) {
 	t.waiting.Add(1)
 	t.taken <- struct{}{}
 	t.waiting.Add(-1)
-	end = sync.OnceFunc(func() { <-t.taken })
-	time.AfterFunc(silentTurn, func() {
+	release := sync.OnceFunc(func() { <-t.taken })
+	silent, longest := time.AfterFunc(silentTurn, func() {
 		if !hasConnected() {
-			end()
+			release()
 		}
-	})
-	time.AfterFunc(longestTurn, end)
-	return end
+	}), time.AfterFunc(longestTurn, release)
+	return func() {
+		silent.Stop()
+		longest.Stop()
+		release()
+	}
 }

@@ -73,10 +73,21 @@ func (w *clusterWatcher) expect(fits func(*cluster) bool) (called bool) {
 func (w *clusterWatcher) timeout() time.Duration { return Target{Admin: w.admin}.allow(stepTimeout) }
 
 func (w *clusterWatcher) start(ctx context.Context) {
-	// A probe meets the same error, and reports it.
-	if config, err := adminTLS(w.admin); err == nil {
-		w.connect(ctx, config)
+	config, err := adminTLS(w.admin)
+	if err != nil {
+		return // A probe meets the same error, and reports it.
 	}
+	// The parsed certificate serves one handshake, and would take 5 KB for as long as the connection lasts.
+	if config.GetClientCertificate != nil {
+		config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			parsed, err := adminTLS(w.admin)
+			if err != nil {
+				return nil, err
+			}
+			return parsed.GetClientCertificate(request)
+		}
+	}
+	w.connect(ctx, config)
 }
 
 // connect starts over whenever the connection is in doubt, so that the next may reach another server.
@@ -99,21 +110,24 @@ func (w *clusterWatcher) connect(ctx context.Context, config *tls.Config) {
 	if err != nil {
 		return
 	}
-	w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(endpoint.String(), "/")}, func(error) {
+	w.follow(ctx, plainAPI{authenticated, strings.TrimSuffix(endpoint.String(), "/")}, func() {
 		transport.CloseIdleConnections()
-		w.expect(func(c *cluster) bool { return c.latest.NodesUnreadable != nil })
 		time.AfterFunc(reconnectPause, func() { w.connect(ctx, config) })
 	})
 }
 
 // follow keeps the watches open until a check fails. It runs on a timer, since a goroutine's stack for each cluster adds up.
-func (w *clusterWatcher) follow(ctx context.Context, api plainAPI, ended func(error)) {
-	ctx, end := context.WithCancelCause(ctx)
-	context.AfterFunc(ctx, func() { ended(context.Cause(ctx)) })
+func (w *clusterWatcher) follow(ctx context.Context, api plainAPI, ended func()) {
+	ctx, end := context.WithCancel(ctx)
+	context.AfterFunc(ctx, ended)
 	var checkAfter func(last writeCheck)
 	checkAfter = func(last writeCheck) {
 		if check, err := w.check(ctx, api, last); err != nil {
-			end(err)
+			end()
+			w.expect(func(c *cluster) bool {
+				c.lostContact = true
+				return c.latest.NodesUnreadable != nil
+			})
 		} else {
 			time.AfterFunc(checkInterval, func() { checkAfter(check) })
 		}

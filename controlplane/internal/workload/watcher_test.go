@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/kthrees/cluster-api-k3s/pkg/plan"
 )
 
 // watchedCluster stands in for an API server, so that the clock can be a fake one.
@@ -59,7 +61,7 @@ type watcherTest struct {
 	*watchedCluster
 	watcher *clusterWatcher
 	latest  *findings
-	failure chan error
+	ended   chan struct{}
 }
 
 func withWatcher(t *testing.T, test func(watcherTest)) {
@@ -68,11 +70,11 @@ func withWatcher(t *testing.T, test func(watcherTest)) {
 		defer queue.ShutDown()
 		w := watcherTest{
 			NewWithT(t), &watchedCluster{revision: 1000, writes: 100, watches: map[string]*io.PipeWriter{}},
-			&clusterWatcher{prober: &Prober{queue: queue}, admin: &rest.Config{}}, &findings{versions: watchVersions{1000, 1000, 1000}}, make(chan error, 1),
+			&clusterWatcher{prober: &Prober{queue: queue}, admin: &rest.Config{}}, &findings{versions: watchVersions{1000, 1000, 1000}}, make(chan struct{}),
 		}
 		w.latest.Finished = time.Now()
 		w.watcher.prober.locked(ctrl.Request{}, func(c *cluster) { c.watcher, c.latest = w.watcher, w.latest })
-		w.watcher.follow(t.Context(), plainAPI{w.watchedCluster, "https://127.0.0.1"}, func(err error) { w.failure <- err })
+		w.watcher.follow(t.Context(), plainAPI{w.watchedCluster, "https://127.0.0.1"}, func() { close(w.ended) })
 		synctest.Wait()
 		test(w)
 	})
@@ -150,8 +152,24 @@ func TestOnlyAnOpenWatchSparesAProbeTheListOfSnapshots(t *testing.T) {
 func TestALostQuorumIsNoticedThoughTheWatchesStayOpen(t *testing.T) {
 	withWatcher(t, func(w watcherTest) {
 		w.after(checkInterval, func() { w.quorumLost = true })
-		w.Expect(w.failure).To(Receive(MatchError(ContainSubstring("no quorum"))))
+		w.Expect(w.ended).To(BeClosed())
+		w.Expect(w.callsForProbe()).To(BeTrue())
 		w.Expect(w.watcher.confirmsSnapshots(w.latest)).To(BeFalse())
+	})
+}
+
+func TestAfterAFailedCheckOneProbeDoesNotAskTheVotersAhead(t *testing.T) {
+	withWatcher(t, func(w watcherTest) {
+		c := w.watcher.prober.clusters[ctrl.Request{}]
+		w.latest.egress, w.latest.Etcd.Members = egressDirect, []plan.Member{{ID: 1, Health: plan.Healthy}}
+		w.Expect(c.informed(Target{}, false).voters).To(HaveLen(1))
+		w.after(checkInterval, func() { w.quorumLost = true })
+		w.Expect(c.informed(Target{}, false).voters).To(BeEmpty())
+
+		next := *w.latest
+		next.Started = time.Now()
+		c.record(t.Context(), ctrl.Request{}, next)
+		w.Expect(c.informed(Target{}, false).voters).To(HaveLen(1))
 	})
 }
 
