@@ -21,6 +21,9 @@ func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
 		gateway.Listen(func(change links.Change) {
 			for _, request := range r.concernedBy(ctx, change) {
 				latest := r.Prober.Latest(request)
+				if latest == nil && r.isQueuedLater(ctx, request) {
+					continue
+				}
 				// A site that was silent is asked again as soon as it is back.
 				if change.Up && latest != nil && latest.NodesUnreadable != nil {
 					r.Prober.Expire(request)
@@ -37,20 +40,20 @@ func (r *reconciler) linkEvents(gateway *links.Gateway) source.Source {
 	})
 }
 
-func (r *reconciler) concernedBy(ctx context.Context, change links.Change) (requests []ctrl.Request) {
+func (r *reconciler) concernedBy(ctx context.Context, change links.Change) []ctrl.Request {
 	if change.Machine.Name != "" {
-		// Queueing a cluster for each of its links would run ahead of the preloader. A change without a name follows them.
-		if change.Known && !r.fleetQueued.Load() {
-			return nil
-		}
 		machine := &clusterv1.Machine{}
 		if err := r.Client.Get(ctx, change.Machine, machine); err != nil {
 			return nil
 		}
 		return r.controlPlaneOfMember(ctx, machine)
 	}
-	return r.controlPlanes(ctx, func(c *controlplanev1.KThreesControlPlane) bool {
-		// A cluster without a first probe is queued later anyway, by the preloader or by that probe's end.
-		return observe.IsLinked(c) && (r.fleetQueued.Load() || showsWork(c) || r.Prober.Latest(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(c)}) != nil)
-	})
+	return r.controlPlanes(ctx, observe.IsLinked)
+}
+
+// isQueuedLater reports whether a cluster that has had no probe can wait for the preloader, or for that probe's end.
+// Otherwise every linked cluster would run ahead of the clusters with work to do.
+func (r *reconciler) isQueuedLater(ctx context.Context, request ctrl.Request) bool {
+	controlPlane := &controlplanev1.KThreesControlPlane{}
+	return !r.fleetQueued.Load() && r.Client.Get(ctx, request.NamespacedName, controlPlane, client.UnsafeDisableDeepCopy) == nil && !showsWork(controlPlane)
 }

@@ -16,6 +16,7 @@ import (
 )
 
 // queueWorkFirst queues the control planes with work to do when the manager starts. The preloader queues the others later.
+// It names the priority, since controller-runtime would give the first list a low one.
 func (r *reconciler) queueWorkFirst(ctx context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
 	if !e.IsInInitialList {
 		return

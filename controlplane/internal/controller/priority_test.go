@@ -19,7 +19,7 @@ import (
 
 func TestAManagerThatStartsTakesClustersWithWorkFirst(t *testing.T) {
 	const settled, available, initialized = controlplanev1.SettledCondition, clusterv1.AvailableCondition, controlplanev1.InitializedCondition
-	r, queue := &reconciler{}, priorityqueue.New[ctrl.Request]("")
+	events, queue := handler.Funcs{CreateFunc: (&reconciler{}).queueWorkFirst}, priorityqueue.New[ctrl.Request]("")
 	defer queue.ShutDown()
 	fleet := []struct {
 		name       string
@@ -37,8 +37,7 @@ func TestAManagerThatStartsTakesClustersWithWorkFirst(t *testing.T) {
 		for _, condition := range c.untrue {
 			conditions.Set(controlPlane, metav1.Condition{Type: condition, Status: metav1.ConditionFalse})
 		}
-		addWithPriority(queue, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(controlPlane)}, handler.LowPriority)
-		r.queueWorkFirst(t.Context(), event.CreateEvent{Object: controlPlane, IsInInitialList: true}, queue)
+		events.Create(t.Context(), event.CreateEvent{Object: controlPlane, IsInInitialList: true}, queue)
 
 		server := &clusterv1.Machine{}
 		server.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(controlPlane, desired.ControlPlaneKind)}
@@ -46,12 +45,13 @@ func TestAManagerThatStartsTakesClustersWithWorkFirst(t *testing.T) {
 			conditions.Set(server, metav1.Condition{Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionFalse})
 			conditions.Set(server, metav1.Condition{Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse})
 		}
-		r.queueWorkFirst(t.Context(), event.CreateEvent{Object: server, IsInInitialList: true}, queue)
+		events.Create(t.Context(), event.CreateEvent{Object: server, IsInInitialList: true}, queue)
 	}
 	var order []string
-	for range fleet {
+	queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: "from the preloader"}})
+	for queue.Len() > 0 {
 		request, _ := queue.Get()
 		order = append(order, request.Name)
 	}
-	NewWithT(t).Expect(order).To(HaveExactElements("edited", "rolling", "new", "unhealthy", "resting", "offline"))
+	NewWithT(t).Expect(order).To(HaveExactElements("edited", "rolling", "new", "unhealthy", "from the preloader"))
 }
