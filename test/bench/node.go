@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/remotecommand"
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
+	"k8s.io/streaming/pkg/httpstream/wsstream"
 
 	"github.com/kthrees/cluster-api-k3s/internal/link"
 	"github.com/kthrees/cluster-api-k3s/internal/nodeplan"
@@ -73,6 +74,34 @@ func (s *site) exec(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	command := r.URL.Query()["command"]
+	command = command[slices.Index(command, "--")+1:]
+	answer := func(stdin io.Reader, stdout, status io.Writer) {
+		if strings.HasSuffix(command[0], "/sh") {
+			_, _ = io.WriteString(stdout, link.Sum(program))
+		} else {
+			_ = json.NewEncoder(stdout).Encode(h.run(r.Context(), stdin, command[1]))
+		}
+		_, _ = io.WriteString(status, `{"status": "Success"}`)
+	}
+	if wsstream.IsWebSocketRequest(r) {
+		serveWebSocket(w, r, answer)
+	} else {
+		serveSPDY(w, r, answer)
+	}
+}
+
+func serveWebSocket(w http.ResponseWriter, r *http.Request, answer func(stdin io.Reader, stdout, status io.Writer)) {
+	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{remotecommand.StreamProtocolV5Name: {
+		Binary: true, Channels: []wsstream.ChannelType{wsstream.ReadChannel, wsstream.WriteChannel, wsstream.WriteChannel, wsstream.WriteChannel},
+	}})
+	if _, channels, err := conn.Open(w, r); err == nil {
+		defer conn.Close()
+		answer(channels[remotecommand.StreamStdIn], channels[remotecommand.StreamStdOut], channels[remotecommand.StreamErr])
+	}
+}
+
+func serveSPDY(w http.ResponseWriter, r *http.Request, answer func(stdin io.Reader, stdout, status io.Writer)) {
 	if _, err := httpstream.Handshake(r, w, []string{remotecommand.StreamProtocolV4Name}); err != nil {
 		return
 	}
@@ -97,14 +126,7 @@ func (s *site) exec(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-
-	command, stdout := r.URL.Query()["command"], streams[corev1.StreamTypeStdout]
-	if command = command[slices.Index(command, "--")+1:]; strings.HasSuffix(command[0], "/sh") {
-		_, _ = io.WriteString(stdout, link.Sum(program))
-	} else {
-		_ = json.NewEncoder(stdout).Encode(h.run(r.Context(), streams[corev1.StreamTypeStdin], command[1]))
-	}
-	_, _ = io.WriteString(streams[corev1.StreamTypeError], `{"status": "Success"}`)
+	answer(streams[corev1.StreamTypeStdin], streams[corev1.StreamTypeStdout], streams[corev1.StreamTypeError])
 	for _, stream := range streams {
 		_ = stream.Close()
 	}

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 	clientspdy "k8s.io/client-go/transport/spdy"
 	"k8s.io/client-go/util/exec"
+	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
 	"github.com/kthrees/cluster-api-k3s/internal/carrier"
@@ -74,12 +75,27 @@ func (h *Host) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]
 	return nil, errors.New("the connection to its kubelet fails or has broken off")
 }
 
-// executor speaks SPDY, as every supported version does. Only newer ones can close stdin over WebSocket.
+// executor speaks SPDY, as every supported version does. A command without input tries WebSocket first,
+// because it may wait for minutes, and SPDY holds a megabyte for each connection.
 func (h *Host) executor(address *url.URL, stdin io.Reader) (remotecommand.Executor, error) {
-	if _, isBulk := stdin.(carrier.Bulk); !isBulk {
-		return remotecommand.NewSPDYExecutor(h.config, http.MethodPost, address)
+	if _, isBulk := stdin.(carrier.Bulk); isBulk {
+		return h.bulkExecutor(address)
 	}
-	// This one sends no pings. If a node answers one while it is behind with the input, k3s's tunnel from it passes nothing ever again.
+	overSPDY, err := remotecommand.NewSPDYExecutor(h.config, http.MethodPost, address)
+	if err != nil || stdin != nil {
+		return overSPDY, err
+	}
+	overWebSocket, err := remotecommand.NewWebSocketExecutor(h.config, http.MethodGet, address.String())
+	if err != nil {
+		return nil, err
+	}
+	return remotecommand.NewFallbackExecutor(overWebSocket, overSPDY, func(err error) bool {
+		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
+	})
+}
+
+// bulkExecutor sends no pings. If a node answers one while it is behind with the input, k3s's tunnel from it passes nothing ever again.
+func (h *Host) bulkExecutor(address *url.URL) (remotecommand.Executor, error) {
 	config, err := rest.TLSConfigFor(h.config)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,24 @@ import (
 	"github.com/kthrees/cluster-api-k3s/internal/carrier"
 )
 
+func TestOnlyACommandWithoutInputTriesWebSocketAndThenSPDY(t *testing.T) {
+	g, upgrades := NewWithT(t), make(chan string, 3)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		upgrades <- r.Header.Get("Upgrade")
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	defer server.Close()
+	for stdin, want := range map[io.Reader][]string{nil: {"websocket", "SPDY/3.1"}, strings.NewReader("plan"): {"SPDY/3.1"}} {
+		executor, err := (&Host{config: &rest.Config{}}).executor(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, stdin)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(executor.StreamWithContext(t.Context(), remotecommand.StreamOptions{Stdin: stdin})).NotTo(Succeed())
+		for _, upgrade := range want {
+			g.Expect(upgrades).To(Receive(Equal(upgrade)))
+		}
+		g.Expect(upgrades).To(BeEmpty())
+	}
+}
+
 func TestOnlyACommandWithoutBulkInputSendsPings(t *testing.T) {
 	g := NewWithT(t)
 	sentWith := func(stdin io.Reader) func() string {
