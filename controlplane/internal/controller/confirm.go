@@ -39,7 +39,7 @@ func (r *reconciler) lookAgain(ctx context.Context, request ctrl.Request) (*roun
 	return live, nil
 }
 
-// sameIntent reports whether users and health checks still ask for what they did before a slow probe.
+// sameIntent reports whether users and health checks still ask for what they did before a probe.
 func sameIntent(before, now *round) bool {
 	return before.ControlPlane.UID == now.ControlPlane.UID && before.ControlPlane.Generation == now.ControlPlane.Generation &&
 		before.Facts.Managed() == now.Facts.Managed() &&

@@ -47,7 +47,7 @@ type reconciler struct {
 
 // memory is what one control plane's reconciles, which never overlap, pass on to each other.
 type memory struct {
-	// pending is a live round whose probe was too slow to wait for.
+	// pending is a live round whose probe was not waited for.
 	pending *round
 	// cachedThen is what the caches held when that round began.
 	cachedThen []string
@@ -152,7 +152,7 @@ func (r *reconciler) run(ctx context.Context, request ctrl.Request, cached *roun
 		if m.pending = nil; slices.Equal(m.cachedThen, cached.resourceVersions()) || sameIntent(live, cached) {
 			return r.conclude(ctx, request, m, live)
 		}
-		ctrl.LoggerFrom(ctx).Info("The spec or the Machines have changed during a slow probe, so the decision is made again")
+		ctrl.LoggerFrom(ctx).Info("The spec or the Machines have changed during a probe, so the decision is made again")
 	}
 
 	m.upkeepErr = r.Upkeep(ctx, cached.Observation, cached.Preflight)

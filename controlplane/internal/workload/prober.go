@@ -19,7 +19,7 @@ import (
 const (
 	// slowProbe is how long a reconcile waits for a step's probe.
 	slowProbe = time.Second
-	// urgently is the queue priority of a step whose slow probe has ended.
+	// urgently is the queue priority of a step whose probe has ended after its reconcile.
 	urgently = 100
 	// longestGap is the most that a routine probe is put off for, because another has only just ended.
 	longestGap = 2 * time.Minute
@@ -113,7 +113,7 @@ func (p *Prober) Prepare(request ctrl.Request, target Target) {
 	target.dialAhead(p.running)
 }
 
-// ForStep starts a probe, and waits a moment for it. If the cluster is slow to answer, the request is queued when it has.
+// ForStep starts a probe, and waits a moment for it unless other clusters are queued. If it has not ended by then, the request is queued when it has.
 func (p *Prober) ForStep(request ctrl.Request, target Target) *StepProbe {
 	step, abandoned := &StepProbe{ended: make(chan struct{})}, false
 	p.locked(request, func(c *cluster) {
@@ -129,9 +129,13 @@ func (p *Prober) ForStep(request ctrl.Request, target Target) *StepProbe {
 			}
 		}()
 	})
+	patience := slowProbe
+	if p.queue.Len() > 0 {
+		patience = 0
+	}
 	select {
 	case <-step.ended:
-	case <-time.After(slowProbe):
+	case <-time.After(patience):
 		p.locked(request, func(*cluster) { abandoned = true })
 	}
 	return step

@@ -1,13 +1,18 @@
 package workload
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/url"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -27,6 +32,34 @@ func TestProbesOfAFleetAreSpreadOverTheInterval(t *testing.T) {
 		perSecond[first.Second()]++
 	}
 	g.Expect(perSecond).To(And(HaveLen(60), HaveEach(BeNumerically("<", 35))))
+}
+
+func TestAStepWaitsForAQuickProbeOnlyWhileNoOtherClusterIsQueued(t *testing.T) {
+	target := Target{Admin: &rest.Config{Host: "https://127.0.0.1", Proxy: func(*http.Request) (*url.URL, error) {
+		time.Sleep(time.Millisecond)
+		return nil, errors.New("no proxy")
+	}}}
+	own, other := ctrl.Request{}, ctrl.Request{NamespacedName: types.NamespacedName{Name: "other"}}
+	for _, othersWait := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			g, prober, queue := NewWithT(t), &Prober{}, priorityqueue.New[ctrl.Request]("")
+			defer queue.ShutDown()
+			g.Expect(prober.Start(t.Context(), queue)).To(Succeed())
+			want := []ctrl.Request{}
+			if othersWait {
+				queue.Add(other)
+				want = append(want, own, other)
+			}
+			g.Expect(prober.ForStep(own, target).Ended()).To(Equal(!othersWait))
+			time.Sleep(time.Minute)
+			queued := []ctrl.Request{}
+			for queue.Len() > 0 {
+				request, _ := queue.Get()
+				queued = append(queued, request)
+			}
+			g.Expect(queued).To(Equal(want))
+		})
+	}
 }
 
 func TestAStepDoesNotWaitForASilentEndpointAndIsQueuedWhenItsProbeEnds(t *testing.T) {
