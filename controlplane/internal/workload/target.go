@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -95,9 +94,19 @@ func (t Target) allow(direct time.Duration) time.Duration {
 
 // begin starts a question, and gives the function that waits for its answer.
 func begin[T any](ask func() (T, error)) func() (T, error) {
-	answer := sync.OnceValues(ask)
-	go answer() //nolint:errcheck // The caller takes it.
-	return answer
+	var (
+		answer T
+		err    error
+	)
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		answer, err = ask()
+	}()
+	return func() (T, error) {
+		<-answered
+		return answer, err
+	}
 }
 
 // firstAnswer asks several times, each on a connection of its own, and gives the first success or every error.
