@@ -108,6 +108,8 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 		return nil, err
 	}
 	restConfig.QPS, restConfig.Burst = options.qps, options.burst
+	// Compressing the lists of a fleet takes the API server longer than sending them.
+	restConfig.DisableCompression = true
 	restConfig.UserAgent = p.Name + "/" + version
 
 	tlsOptions, err := options.diagnostics.TLS()
