@@ -41,10 +41,8 @@ type pagedSource struct {
 }
 
 func (s *pagedSource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	// At version 0, an API server ignores the limit.
-	if options.ResourceVersion == "0" {
-		options.ResourceVersion = ""
-	}
+	// At version 0, an API server ignores the limit. At any other, it gives pages of just that old state, which may be too old to watch from.
+	options.ResourceVersion = ""
 	page, err := toolscache.ToListerWithContext(s.ListerWatcher).ListWithContext(ctx, options)
 	if err != nil || s.transform == nil {
 		return page, err

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -55,4 +56,26 @@ func TestACacheFillsInPagesAndHoldsOneUntrimmedPageAtMost(t *testing.T) {
 			g.Expect(informer.GetStore().ListKeys()).To(HaveLen(total))
 		})
 	}
+}
+
+func TestACacheWhoseWatchIsTooOldListsThePresentState(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var asked []string
+		first := watch.NewFake()
+		watches := []watch.Interface{first, watch.NewFake()}
+		go NewPagedInformer(&toolscache.ListWatch{
+			ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				page := &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}
+				if options.Continue == "" {
+					asked, page.Continue = append(asked, options.ResourceVersion), "next"
+				}
+				return page, nil
+			},
+			WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watches[len(asked)-1], nil },
+		}, &corev1.ConfigMap{}, 0, nil).RunWithContext(t.Context())
+		first.Error(&apierrors.NewResourceExpired("the API server has restarted").ErrStatus)
+		time.Sleep(time.Minute)
+		synctest.Wait()
+		NewWithT(t).Expect(asked).To(HaveExactElements("", ""))
+	})
 }
