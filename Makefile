@@ -106,6 +106,8 @@ verify-compatibility: $(TOOLS)/apidiff $(TOOLS)/crddiff
 generated-sums:
 	@sha256sum $(sort $(GENERATED))
 
+# Cached findings name files by their paths, so two checkouts cannot share them.
+lint: export GOLANGCI_LINT_CACHE = $(TOOLS)/lint-cache
 lint: $(TOOLS)/golangci-lint $(TOOLS)/actionlint ## Run golangci-lint on every module, and actionlint on the workflows
 	$(TOOLS)/actionlint .github/workflows/*.yaml
 	for module in $(MODULES); do (cd $$module && $(TOOLS)/golangci-lint run --config $(CURDIR)/.golangci.yml); done
