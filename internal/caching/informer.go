@@ -11,7 +11,7 @@ import (
 )
 
 // NewPagedInformer makes an informer that fills its cache from a list in pages, and trims each page as it arrives.
-// A streamed list takes twice as long to decode. An API server that cannot stream would send all objects in one answer.
+// Each object of a streamed list is parsed twice, as an event and by itself. An API server that cannot stream would send all objects in one answer.
 func NewPagedInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	pages := &pagedSource{ListerWatcher: source}
 	return pagedInformer{toolscache.NewSharedIndexInformer(&unstreamed{toolscache.ListWatch{

@@ -108,7 +108,7 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 		return nil, err
 	}
 	restConfig.QPS, restConfig.Burst = options.qps, options.burst
-	// Compressing the lists of a fleet takes the API server longer than sending them.
+	// Compressing a fleet's lists costs CPU on both sides, and the API server is usually near.
 	restConfig.DisableCompression = true
 	restConfig.UserAgent = p.Name + "/" + version
 

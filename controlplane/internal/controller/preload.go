@@ -16,7 +16,6 @@ import (
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/observe"
-	"github.com/kthrees/cluster-api-k3s/internal/records"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
 
@@ -70,10 +69,9 @@ func (r *reconciler) preload(ctx context.Context, namespace string, secrets, inp
 }
 
 func (r *reconciler) isOwnSecret(ctx context.Context, secret *corev1.Secret) bool {
-	return slices.ContainsFunc(records.ClustersOfSecret(secret.Name, records.Purposes()), func(cluster string) bool {
-		var owners controlplanev1.KThreesControlPlaneList
-		err := r.Client.List(ctx, &owners, client.InNamespace(secret.Namespace), client.MatchingFields{ownerIndex: cluster}, client.UnsafeDisableDeepCopy)
-		return err == nil && len(owners.Items) > 0 && r.filter.Admits(&owners.Items[0])
+	return slices.ContainsFunc(r.ownersOfSecret(ctx, secret), func(request ctrl.Request) bool {
+		owner := &controlplanev1.KThreesControlPlane{}
+		return r.Client.Get(ctx, request.NamespacedName, owner, client.UnsafeDisableDeepCopy) == nil && r.filter.Admits(owner)
 	})
 }
 
