@@ -147,10 +147,17 @@ func TestAPausedConfigIsLeftAlone(t *testing.T) {
 	s.patch(s.cluster, `{spec: {paused: true}}`)
 	s.expectCondition(s.controlPlane(), clusterv1.PausedCondition, "Paused")
 	_, config := s.addMachine("worker", asWorker, bootstrapv1.KThreesConfigSpec{})
+	s.expectCondition(config, clusterv1.PausedCondition, "Paused", "spec.paused of Cluster c")
+	s.patch(config, `{metadata: {annotations: {`+clusterv1.PausedAnnotation+`: ""}}}`)
+	s.expectCondition(config, clusterv1.PausedCondition, "Paused", "spec.paused of Cluster c and by the annotation")
+	s.patch(s.cluster, `{spec: {paused: false}}`)
+	s.expectCondition(config, clusterv1.PausedCondition, "Paused", "Paused by the annotation")
+	s.patch(config, `{spec: {preK3sCommands: [date]}}`)
 	s.expectCondition(config, clusterv1.PausedCondition, "Paused")
 	s.expectNoSecret("worker")
-	s.patch(s.cluster, `{spec: {paused: false}}`)
+	s.patch(config, `{metadata: {annotations: null}}`)
 	s.node(config)
+	s.expectCondition(config, clusterv1.PausedCondition, "NotPaused")
 }
 
 func TestAForeignSecretIsNotOverwritten(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -74,13 +73,11 @@ func (r *reconciler) reconcile(ctx context.Context, reader client.Reader, key cl
 		return r.report(ctx, before, config, nil, 0, err)
 	}
 
-	// The helper reads the config again before it writes, and does not hand back what it has written.
-	isPaused, patched, err := paused.EnsurePausedCondition(ctx, r.live, owner.cluster, config)
-	switch {
+	switch isPaused, wrote, err := statuspatch.ReportPaused(ctx, r.client, owner.cluster, config); {
 	case err != nil || isPaused:
 		return 0, err
-	case patched:
-		return r.reconcile(ctx, r.live, key)
+	case wrote:
+		before = config.DeepCopy()
 	}
 	next, err := r.ensureData(ctx, config, owner)
 	if apierrors.IsConflict(err) {

@@ -13,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/finalizers"
-	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	controlplanev1 "github.com/kthrees/cluster-api-k3s/controlplane/api/v1beta2"
@@ -23,6 +22,7 @@ import (
 	"github.com/kthrees/cluster-api-k3s/controlplane/internal/workload"
 	"github.com/kthrees/cluster-api-k3s/internal/decision"
 	"github.com/kthrees/cluster-api-k3s/internal/probe"
+	"github.com/kthrees/cluster-api-k3s/internal/statuspatch"
 	"github.com/kthrees/cluster-api-k3s/pkg/manager"
 )
 
@@ -103,7 +103,7 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request, from o
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	// The helper for Paused moves the condition's generation in memory only, and leaves that write to the status.
+	// The generation of Paused moves in memory only, and is written with the status.
 	stored := controlPlane.DeepCopy()
 	switch isPaused, wrote, err := r.prepare(ctx, controlPlane, cluster); {
 	case err != nil:
@@ -136,7 +136,11 @@ func (r *reconciler) prepare(ctx context.Context, controlPlane *controlplanev1.K
 	if repaired, err := manager.RepairConditions(ctx, r.Client, controlPlane, retiredConditions...); repaired {
 		return false, true, err
 	}
-	return paused.EnsurePausedCondition(ctx, r.Live, cluster, controlPlane)
+	isPaused, wrote, err = statuspatch.ReportPaused(ctx, r.Client, cluster, controlPlane)
+	if apierrors.IsConflict(err) {
+		err = nil // The live read that follows every write settles it.
+	}
+	return isPaused, wrote, err
 }
 
 // run decides from the caches and the last probe. If that calls for a step or a new refusal, it decides again from
