@@ -33,25 +33,16 @@ func (v Observer) observeNodes(ctx context.Context, o *Observation) error {
 	if !o.Facts.UsesUpdates() {
 		return nil
 	}
-	configs := &bootstrapv1.KThreesConfigList{}
-	if err := v.listInCluster(ctx, configs, o.ControlPlane); err != nil {
+	if err := v.observeWorkerConfigs(ctx, o); err != nil {
 		return err
-	}
-	byName := map[string]*bootstrapv1.KThreesConfig{}
-	for i := range configs.Items {
-		byName[configs.Items[i].Name] = &configs.Items[i]
 	}
 	o.Values = k3sconfig.Values{}
 	targets := targetReader{Observer: v, o: o, known: map[string]fetched{}}
 	for _, machine := range slices.Concat(o.Servers, slices.SortedFunc(slices.Values(o.Workers), byAge)) {
-		config := o.Configs[machine.Name]
-		if ref := machine.Spec.Bootstrap.ConfigRef; !IsServer(machine) && ref.GroupKind() == desired.ConfigKind.GroupKind() {
-			config = byName[ref.Name]
-			o.Configs[machine.Name] = config
-		} else if !IsServer(machine) && !runsK3s(machine) {
+		if !IsServer(machine) && !runsK3s(machine) {
 			continue
 		}
-		m, err := targets.describe(ctx, machine, config)
+		m, err := targets.describe(ctx, machine, o.Configs[machine.Name])
 		if err != nil {
 			return err
 		}

@@ -8,11 +8,41 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/kthrees/cluster-api-k3s/bootstrap/api/v1beta2"
+	"github.com/kthrees/cluster-api-k3s/controlplane/internal/desired"
 	"github.com/kthrees/cluster-api-k3s/internal/nodechange"
+	"github.com/kthrees/cluster-api-k3s/pkg/sources"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments;machinesets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=kthreesconfigtemplates,verbs=get;list;watch
+
+// fewWorkers is the most whose configs are read by name. For a list by label, an API server looks at every config in the namespace.
+const fewWorkers = 10
+
+func (v Observer) observeWorkerConfigs(ctx context.Context, o *Observation) (err error) {
+	if len(o.Workers) <= fewWorkers {
+		for _, machine := range o.Workers {
+			if o.Configs[machine.Name], err = sources.ConfigOf(ctx, v.Objects, machine); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	configs := &bootstrapv1.KThreesConfigList{}
+	if err := v.listInCluster(ctx, configs, o.ControlPlane); err != nil {
+		return err
+	}
+	byName := map[string]*bootstrapv1.KThreesConfig{}
+	for i := range configs.Items {
+		byName[configs.Items[i].Name] = &configs.Items[i]
+	}
+	for _, machine := range o.Workers {
+		if ref := machine.Spec.Bootstrap.ConfigRef; ref.GroupKind() == desired.ConfigKind.GroupKind() {
+			o.Configs[machine.Name] = byName[ref.Name]
+		}
+	}
+	return nil
+}
 
 // WorkerSpec is what a worker's owners ask of it.
 type WorkerSpec struct {
