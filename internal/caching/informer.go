@@ -4,9 +4,11 @@ import (
 	"context"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
@@ -14,9 +16,8 @@ import (
 // Each object of a streamed list is parsed twice, as an event and by itself. An API server that cannot stream would send all objects in one answer.
 func NewPagedInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	pages := &pagedSource{ListerWatcher: source}
-	return pagedInformer{toolscache.NewSharedIndexInformer(&unstreamed{toolscache.ListWatch{
-		ListWithContextFunc: pages.list, WatchFuncWithContext: toolscache.ToWatcherWithContext(source).WatchWithContext,
-	}}, kind, resync, indexers), pages}
+	lister := &unstreamed{toolscache.ListWatch{ListWithContextFunc: pages.list, WatchFuncWithContext: pages.watch}}
+	return pagedInformer{toolscache.NewSharedIndexInformer(lister, kind, resync, indexers), pages}
 }
 
 type unstreamed struct{ toolscache.ListWatch }
@@ -29,10 +30,11 @@ type pagedInformer struct {
 	pages *pagedSource
 }
 
-// SetTransform is called before the informer starts. A listed object passes the transform twice.
+// SetTransform is called before the informer starts. The transform must change its object in place.
+// Only the source gets it, or each listed object would pass it twice.
 func (i pagedInformer) SetTransform(transform toolscache.TransformFunc) error {
 	i.pages.transform = transform
-	return i.SharedIndexInformer.SetTransform(transform)
+	return nil
 }
 
 type pagedSource struct {
@@ -51,4 +53,20 @@ func (s *pagedSource) list(ctx context.Context, options metav1.ListOptions) (run
 		_, err := s.transform(obj)
 		return err
 	})
+}
+
+func (s *pagedSource) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	events, err := toolscache.ToWatcherWithContext(s.ListerWatcher).WatchWithContext(ctx, options)
+	if err != nil || s.transform == nil {
+		return events, err
+	}
+	return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
+		if event.Type == watch.Error || event.Type == watch.Bookmark {
+			return event, true
+		}
+		if _, err := s.transform(event.Object); err != nil {
+			return watch.Event{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}, true
+		}
+		return event, true
+	}), nil
 }

@@ -79,3 +79,27 @@ func TestACacheWhoseWatchIsTooOldListsThePresentState(t *testing.T) {
 		NewWithT(t).Expect(asked).To(HaveExactElements("", ""))
 	})
 }
+
+func TestEachObjectPassesTheTransformOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, events := NewWithT(t), watch.NewFake()
+		named := func(name string) *corev1.ConfigMap {
+			return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: "7"}}
+		}
+		informer := NewPagedInformer(&toolscache.ListWatch{
+			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
+				return &corev1.ConfigMapList{Items: []corev1.ConfigMap{*named("listed"), *named("modified")}}, nil
+			},
+			WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return events, nil },
+		}, &corev1.ConfigMap{}, 0, nil)
+		g.Expect(informer.SetTransform(func(obj any) (any, error) {
+			obj.(*corev1.ConfigMap).Generation++
+			return obj, nil
+		})).To(Succeed())
+		go informer.RunWithContext(t.Context())
+		events.Add(named("added"))
+		events.Modify(named("modified"))
+		synctest.Wait()
+		g.Expect(informer.GetStore().List()).To(And(HaveLen(3), HaveEach(HaveField("Generation", int64(1)))))
+	})
+}

@@ -54,7 +54,7 @@ type Program struct {
 	// Kinds are those whose CRDs the program ships.
 	Kinds []client.Object
 	// Trim gives, for some kinds, a function that drops from a cached object what the program never reads.
-	// It may get an object that it has trimmed before.
+	// It must change the object in place.
 	Trim map[client.Object]toolscache.TransformFunc
 	// Setup adds the controllers and webhooks.
 	Setup func(ctx context.Context, mgr ctrl.Manager, options Options) error
