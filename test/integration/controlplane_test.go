@@ -94,6 +94,14 @@ func TestAMissingTemplateIsNamed(t *testing.T) {
 	s.firstServer()
 }
 
+func TestATemplateThatMayNotBeReadIsSaidToBeForbidden(t *testing.T) {
+	s := newSite(t)
+	controlPlane := s.addControlPlane(func(spec *controlplanev1.KThreesControlPlaneSpec) {
+		spec.MachineTemplate.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: "resource.k8s.io", Kind: "ResourceClaimTemplate", Name: "hosts"}
+	})
+	s.expectCondition(controlPlane, settled, "TemplateUnavailable", `"hosts" is forbidden`)
+}
+
 func TestSeededSecretsAreUsedAndOutliveTheCluster(t *testing.T) {
 	s := newSite(t)
 	s.seed(credentials.ServerCA, credentials.ServerToken)

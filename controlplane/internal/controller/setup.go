@@ -64,11 +64,16 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options manager.Options, nodeP
 	if err != nil {
 		return err
 	}
+	// Only the caches that exist by now fill together, and in a replica that does not lead.
+	if _, err := mgr.GetCache().GetInformer(ctx, &clusterv1.Cluster{}); err != nil {
+		return err
+	}
+	objects := caching.LiveUntilFilled{Cache: mgr.GetCache(), Live: live}
 	r := &reconciler{
 		Actor: &act.Actor{
 			Client: mgr.GetClient(), Live: live, Recorder: mgr.GetEventRecorder(controllerName), Prober: &workload.Prober{}, Jobs: &jobs.Runner{}, NodePrograms: nodePrograms,
 		},
-		cached: observe.Observer{Objects: mgr.GetClient(), Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex, Gateway: gateway},
+		cached: observe.Observer{Objects: objects, Secrets: secrets, Inputs: inputs, Mapper: mgr.GetRESTMapper(), ClusterIndex: manager.ClusterIndex, Gateway: gateway},
 		live:   observe.Observer{Objects: live, Secrets: live, Inputs: live, Mapper: mgr.GetRESTMapper(), DryRun: client.NewDryRunClient(mgr.GetClient()), Gateway: gateway},
 		filter: options.WatchFilter,
 	}

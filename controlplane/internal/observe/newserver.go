@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,9 +19,6 @@ import (
 	"github.com/kthrees/cluster-api-k3s/pkg/sources"
 	"github.com/kthrees/cluster-api-k3s/pkg/validation"
 )
-
-// templateTimeout ends the wait for a cache that never fills, as that of a kind which we may not read.
-const templateTimeout = 10 * time.Second
 
 // observeNewServer finds out what would go wrong if a server were made now.
 func (v Observer) observeNewServer(ctx context.Context, o *Observation) error {
@@ -59,8 +55,6 @@ func (v Observer) observeNewServer(ctx context.Context, o *Observation) error {
 
 // observeTemplates reads only metadata, which is all that the cache keeps of templates.
 func (v Observer) observeTemplates(ctx context.Context, o *Observation) {
-	ctx, cancel := context.WithTimeout(ctx, templateTimeout)
-	defer cancel()
 	f := &o.Facts
 	if ref := f.Spec.InfrastructureRef; ref.IsDefined() {
 		o.TemplateMetadata, f.Failures.Template = sources.Infrastructure(ctx, v.Objects, v.Mapper, o.Cluster.Namespace, ref)
