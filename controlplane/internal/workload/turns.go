@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	parallelProbes = 50
+	parallelProbes = 64
 	// A probe that has no connection after silentTurn is waiting for the network, and costs nothing.
 	silentTurn = 1500 * time.Millisecond
 	// longestTurn keeps clusters with a member that hangs from holding up the others.
