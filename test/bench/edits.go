@@ -99,6 +99,10 @@ var edits = []struct {
 func (b *bench) react(ctx context.Context) ([]float64, error) {
 	sites, seconds := b.untouched[:*samples], make([]float64, *samples)
 	b.untouched = b.untouched[*samples:]
+	// The audit log is read to its end now, and not during the first edits.
+	if _, err := b.read(); err != nil {
+		return nil, err
+	}
 	all, ctx := errgroup.WithContext(ctx)
 	for i, s := range sites {
 		edit := edits[i%len(edits)]
@@ -119,9 +123,11 @@ func (b *bench) react(ctx context.Context) ([]float64, error) {
 			return ctx.Err()
 		})
 	}
-	if err := all.Wait(); err != nil {
+	spent, err := b.during(all.Wait)
+	if err != nil {
 		return nil, err
 	}
+	log.Printf("The managers took %.2f cores, and the API server %.2f", spent.cpuSeconds/spent.seconds, spent.apiServerSeconds/spent.seconds)
 	for kind, edit := range edits {
 		var own []float64
 		for i := kind; i < len(seconds); i += len(edits) {
@@ -151,7 +157,7 @@ func (b *bench) reactBesideOffline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.SlowdownWithUnreachable = percentile(seconds, 0.99) / b.ReactionP99Seconds
+	b.SlowdownWithUnreachable, b.MedianSlowdownWithUnreachable = percentile(seconds, 0.99)/b.ReactionP99Seconds, percentile(seconds, 0.5)/b.ReactionMedianSeconds
 	return errors.Join(b.profile("unreachable", 10*time.Second), await(ctx, b.online, (*site).isSettled))
 }
 

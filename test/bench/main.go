@@ -23,6 +23,7 @@ var (
 	idle     = pflag.Duration("idle", 3*time.Minute, "How long the settled fleet is watched.")
 	settling = pflag.Duration("settling", 7*time.Minute+30*time.Second, "How long after a tenth of the sites went offline the fleet counts as settled.")
 	samples  = pflag.Int("samples", 60, "How many edits each reaction figure rests on.")
+	checks   = pflag.Bool("cache-checks", false, "Let the API server compare its caches with etcd every five to ten minutes, as it does by default. That takes both cores, in whichever phase it falls.")
 	out      = pflag.String("out", "../../out", "Where bench.json and the profiles go.")
 	pace     = pflag.String("pace", "", "The figures that the lab's pace spec wrote. Empty leaves them out.")
 )

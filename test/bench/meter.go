@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -34,7 +35,7 @@ type meter struct {
 	total      usage
 }
 
-type usage struct{ seconds, cpuSeconds, requests, writes float64 }
+type usage struct{ seconds, cpuSeconds, apiServerSeconds, requests, writes float64 }
 
 func (m *meter) start() error {
 	policy, err := filepath.Abs("audit-policy.yaml")
@@ -48,7 +49,8 @@ func (m *meter) start() error {
 	m.auditPath = log.Name()
 	m.audit, m.managers, m.peaks = bufio.NewReader(log), map[testbed.Provider]*testbed.Manager{}, map[testbed.Provider]uint64{}
 	if err := m.bed.Start("--cluster-init", "--disable-controller-manager", "--etcd-arg=quota-backend-bytes=8589934592", "--kube-apiserver-arg=audit-policy-file="+policy,
-		"--kube-apiserver-arg=audit-log-path="+log.Name(), "--kube-apiserver-arg=audit-log-maxsize=100000"); err != nil {
+		"--kube-apiserver-arg=audit-log-path="+log.Name(), "--kube-apiserver-arg=audit-log-maxsize=100000",
+		fmt.Sprint("--kube-apiserver-arg=feature-gates=DetectCacheInconsistency=", *checks)); err != nil {
 		return err
 	}
 	return errors.Join(m.bed.Install(testbed.Bootstrap), m.bed.Install(testbed.ControlPlane))
@@ -83,24 +85,34 @@ func (m *meter) during(run func() error) (usage, error) {
 	began, err := time.Now(), run()
 	seconds := time.Since(began).Seconds()
 	after, errAfter := m.read()
-	return usage{seconds, after.cpuSeconds - before.cpuSeconds, after.requests - before.requests, after.writes - before.writes}, errors.Join(errBefore, err, errAfter)
+	return usage{
+		seconds, after.cpuSeconds - before.cpuSeconds, after.apiServerSeconds - before.apiServerSeconds, after.requests - before.requests, after.writes - before.writes,
+	}, errors.Join(errBefore, err, errAfter)
 }
 
-func (m *meter) read() (usage, error) {
+func cpuSeconds(program *exec.Cmd) (float64, error) {
+	process, err := procfs.NewProc(program.Process.Pid)
+	if err != nil {
+		return 0, err
+	}
+	stat, err := process.Stat()
+	if err == nil && stat.State == "Z" {
+		err = fmt.Errorf("%s has exited", program.Path)
+	}
+	return stat.CPUTime(), err
+}
+
+func (m *meter) read() (_ usage, err error) {
+	if m.total.apiServerSeconds, err = cpuSeconds(m.bed.APIServer); err != nil {
+		return usage{}, err
+	}
 	m.total.cpuSeconds = 0
 	for _, manager := range m.managers {
-		process, err := procfs.NewProc(manager.Process.Pid)
+		seconds, err := cpuSeconds(manager.Cmd)
 		if err != nil {
 			return usage{}, err
 		}
-		stat, err := process.Stat()
-		if err != nil {
-			return usage{}, err
-		}
-		if stat.State == "Z" {
-			return usage{}, errors.New("a manager has exited")
-		}
-		m.total.cpuSeconds += stat.CPUTime()
+		m.total.cpuSeconds += seconds
 	}
 	for {
 		line, err := m.audit.ReadBytes('\n')

@@ -24,21 +24,22 @@ type figures struct {
 	RestartServingSeconds   float64 `json:"restartServingSeconds" most:"30" growth:"10"`
 	UpgradeOwnWaitShare     float64 `json:"upgradeOwnWaitShare" most:"0.05"`
 
-	BootstrapRSSMiB           float64 `json:"bootstrapRSSMiB" growth:"10"`
-	ControlPlaneRSSMiB        float64 `json:"controlPlaneRSSMiB" growth:"10"`
-	ReactionMedianSeconds     float64 `json:"reactionMedianSeconds" growth:"10"`
-	UpgradeSeconds            float64 `json:"upgradeSeconds" growth:"10"`
-	BringUpSeconds            float64 `json:"bringUpSeconds" growth:"10"`
-	BringUpCPUSeconds         float64 `json:"bringUpCPUSeconds" growth:"10"`
-	BringUpRequestsEach       float64 `json:"bringUpRequestsPerCluster"`
-	BringUpWritesEach         float64 `json:"bringUpWritesPerCluster"`
-	IdleRequestsEach          float64 `json:"idleRequestsPerClusterPerMinute"`
-	IdleWorkloadRequestsEach  float64 `json:"idleWorkloadRequestsPerClusterPerMinute"`
-	IdleBytesPerDirectSiteDay float64 `json:"idleBytesPerDirectSiteDay"`
-	IdleBytesPerLinkedSiteDay float64 `json:"idleBytesPerLinkedSiteDay"`
-	RestartSeconds            float64 `json:"restartSeconds" growth:"10"`
-	RestartWrites             float64 `json:"restartWrites"`
-	NoticeSeconds             float64 `json:"noticeUnreachableSeconds" growth:"10"`
+	BootstrapRSSMiB               float64 `json:"bootstrapRSSMiB" growth:"10"`
+	ControlPlaneRSSMiB            float64 `json:"controlPlaneRSSMiB" growth:"10"`
+	ReactionMedianSeconds         float64 `json:"reactionMedianSeconds" growth:"10"`
+	MedianSlowdownWithUnreachable float64 `json:"medianSlowdownWithUnreachable"`
+	UpgradeSeconds                float64 `json:"upgradeSeconds" growth:"10"`
+	BringUpSeconds                float64 `json:"bringUpSeconds" growth:"10"`
+	BringUpCPUSeconds             float64 `json:"bringUpCPUSeconds" growth:"10"`
+	BringUpRequestsEach           float64 `json:"bringUpRequestsPerCluster"`
+	BringUpWritesEach             float64 `json:"bringUpWritesPerCluster"`
+	IdleRequestsEach              float64 `json:"idleRequestsPerClusterPerMinute"`
+	IdleWorkloadRequestsEach      float64 `json:"idleWorkloadRequestsPerClusterPerMinute"`
+	IdleBytesPerDirectSiteDay     float64 `json:"idleBytesPerDirectSiteDay"`
+	IdleBytesPerLinkedSiteDay     float64 `json:"idleBytesPerLinkedSiteDay"`
+	RestartSeconds                float64 `json:"restartSeconds" growth:"10"`
+	RestartWrites                 float64 `json:"restartWrites"`
+	NoticeSeconds                 float64 `json:"noticeUnreachableSeconds" growth:"10"`
 }
 
 // labFigures come from real k3s.

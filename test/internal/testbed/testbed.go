@@ -38,6 +38,8 @@ type Bed struct {
 	Config *rest.Config
 	Client client.Client
 
+	APIServer *exec.Cmd
+
 	processes []*exec.Cmd
 	webhooks  map[Provider]*envtest.WebhookInstallOptions
 }
@@ -130,7 +132,7 @@ func (b *Bed) startAPIServer(further []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := b.Spawn("k3s", os.Getenv("KTHREES_K3S"), append([]string{
+	if b.APIServer, err = b.Spawn("k3s", os.Getenv("KTHREES_K3S"), append([]string{
 		"server", "--config=" + os.DevNull, "--data-dir=" + filepath.Join(b.Dir, "k3s"), "--write-kubeconfig=" + b.Kubeconfig(),
 		"--https-listen-port=" + ports[0], "--apiserver-port=" + ports[1], "--lb-server-port=" + ports[2],
 		"--bind-address=127.0.0.1", "--node-ip=127.0.0.1", "--advertise-address=127.0.0.1", "--egress-selector-mode=disabled",
