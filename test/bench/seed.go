@@ -22,6 +22,7 @@ import (
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -138,8 +139,14 @@ func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site
 			}
 			value = string(encoded)
 		}
+		if value = replacer.Replace(value); o.secrets[key] != nil {
+			var err error
+			if value, err = inProtobuf(value); err != nil {
+				return err
+			}
+		}
 		turn := taken[path.Dir(key)]
-		if transactions[turn] = append(transactions[turn], clientv3.OpPut(replacer.Replace(key), replacer.Replace(value))); o.secrets[key] == nil {
+		if transactions[turn] = append(transactions[turn], clientv3.OpPut(replacer.Replace(key), value)); o.secrets[key] == nil {
 			taken[path.Dir(key)]++
 		}
 	}
@@ -149,6 +156,16 @@ func (o *original) copyTo(ctx context.Context, storage *clientv3.Client, s *site
 		}
 	}
 	return nil
+}
+
+// inProtobuf gives a Secret as an API server stores it. In JSON it would be slower to read from etcd than a real one.
+func inProtobuf(text string) (string, error) {
+	secret := &corev1.Secret{}
+	if err := json.Unmarshal([]byte(text), secret); err != nil {
+		return "", err
+	}
+	encoded, err := runtime.Encode(scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion), secret)
+	return string(encoded), err
 }
 
 // replacements gives pairs of an old text and a new one. What they miss, the managers correct before the measurements begin.
