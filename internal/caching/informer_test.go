@@ -3,7 +3,9 @@ package caching
 import (
 	"context"
 	"fmt"
+	"io"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,14 +19,22 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
-func TestACacheFillsInPagesAndHoldsOneUntrimmedPageAtMost(t *testing.T) {
+func answering(list string) openList {
+	return func(context.Context, string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(list)), nil
+	}
+}
+
+var brokenOff = answering(`{"metadata":{"resourceVersion":"6"},"items":[{"metadata":{"name":"gone"}}`)
+
+func TestACacheWhoseListBreaksOffFillsInPagesAndHoldsOneUntrimmedPageAtMost(t *testing.T) {
 	const total = 1200
 	for expires, wantPages := range map[bool][]int{false: {500, 500, 200}, true: {500, total}} {
 		synctest.Test(t, func(t *testing.T) {
 			g := NewWithT(t)
 			var pages []int
 			var sent []*corev1.ConfigMap
-			informer := NewPagedInformer(&toolscache.ListWatch{
+			informer := newInformer(&toolscache.ListWatch{
 				ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 					for _, earlier := range sent {
 						g.Expect(earlier.ManagedFields).To(BeEmpty())
@@ -48,7 +58,7 @@ func TestACacheFillsInPagesAndHoldsOneUntrimmedPageAtMost(t *testing.T) {
 					g.Expect(options).To(And(HaveField("ResourceVersion", "7"), HaveField("SendInitialEvents", BeNil())))
 					return watch.NewFake(), nil
 				},
-			}, &corev1.ConfigMap{}, 0, nil)
+			}, brokenOff, &corev1.ConfigMap{}, 0, nil)
 			g.Expect(informer.SetTransform(Compacted(nil))).To(Succeed())
 			go informer.RunWithContext(t.Context())
 			synctest.Wait()
@@ -63,7 +73,7 @@ func TestACacheWhoseWatchIsTooOldListsThePresentState(t *testing.T) {
 		var asked []string
 		first := watch.NewFake()
 		watches := []watch.Interface{first, watch.NewFake()}
-		go NewPagedInformer(&toolscache.ListWatch{
+		go newInformer(&toolscache.ListWatch{
 			ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 				page := &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}
 				if options.Continue == "" {
@@ -72,7 +82,7 @@ func TestACacheWhoseWatchIsTooOldListsThePresentState(t *testing.T) {
 				return page, nil
 			},
 			WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watches[len(asked)-1], nil },
-		}, &corev1.ConfigMap{}, 0, nil).RunWithContext(t.Context())
+		}, brokenOff, &corev1.ConfigMap{}, 0, nil).RunWithContext(t.Context())
 		first.Error(&apierrors.NewResourceExpired("the API server has restarted").ErrStatus)
 		time.Sleep(time.Minute)
 		synctest.Wait()
@@ -86,12 +96,9 @@ func TestEachObjectPassesTheTransformOnce(t *testing.T) {
 		named := func(name string) *corev1.ConfigMap {
 			return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: "7"}}
 		}
-		informer := NewPagedInformer(&toolscache.ListWatch{
-			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
-				return &corev1.ConfigMapList{Items: []corev1.ConfigMap{*named("listed"), *named("modified")}}, nil
-			},
+		informer := newInformer(&toolscache.ListWatch{
 			WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return events, nil },
-		}, &corev1.ConfigMap{}, 0, nil)
+		}, answering(`{"metadata":{"resourceVersion":"6"},"items":[{"metadata":{"name":"listed"}},{"metadata":{"name":"modified"}}]}`), &corev1.ConfigMap{}, 0, nil)
 		g.Expect(informer.SetTransform(func(obj any) (any, error) {
 			obj.(*corev1.ConfigMap).Generation++
 			return obj, nil

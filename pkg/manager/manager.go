@@ -122,19 +122,16 @@ func (p Program) newManager(options *Options) (ctrl.Manager, error) {
 	}
 	cacheOptions := cache.Options{
 		SyncPeriod:       &options.syncPeriod,
-		NewInformer:      caching.NewPagedInformer,
 		DefaultTransform: caching.Compacted(nil),
 		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: keepIdentity}, &corev1.ConfigMap{}: {Transform: keepIdentity}},
 	}
 	for kind, trim := range p.Trim {
 		cacheOptions.ByObject[kind] = cache.ByObject{Transform: caching.Compacted(trim)}
 	}
-	if options.namespace != "" {
-		cacheOptions.DefaultNamespaces = map[string]cache.Config{options.namespace: {}}
-	}
 	return ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         cacheOptions,
+		NewCache:                      caching.Of(options.namespace),
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.Concurrency, ReconciliationTimeout: reconcileTimeout},
 		LeaderElection:                options.leaderElect,
 		LeaderElectionID:              options.leaseName,
