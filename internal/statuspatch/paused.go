@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -20,7 +21,7 @@ func ReportPaused(ctx context.Context, c client.Client, cluster *clusterv1.Clust
 	if cluster != nil && ptr.Deref(cluster.Spec.Paused, false) {
 		causes = append(causes, "spec.paused of Cluster "+cluster.Name)
 	}
-	if _, annotated := obj.GetAnnotations()[clusterv1.PausedAnnotation]; annotated {
+	if annotations.HasPaused(obj) {
 		causes = append(causes, "the annotation "+clusterv1.PausedAnnotation)
 	}
 	wanted := metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason}
